@@ -59,3 +59,11 @@ func Aligned[T float64 | uint64 | Vec](n int) []T {
 	skip := -uintptr(unsafe.Pointer(&raw[0])) % line
 	return unsafe.Slice((*T)(unsafe.Pointer(&raw[skip])), n)
 }
+
+// check panics unless p has room for the given rows of n values, padding included.
+func (p Planes) check(rows, n int) Planes {
+	if rows < 1 || n < 1 || p.Stride < Padded(n) || len(p.Data) < rows*p.Stride {
+		panic("kernel: planes are too small")
+	}
+	return p
+}

@@ -1,0 +1,77 @@
+package kernel
+
+import "math"
+
+// Form is a sum of squares of affine functions of the observed columns: what a
+// Gaussian's exponent is once its covariance is factored. Its value is
+//
+//	Base + Scale·Σ (shift + Σ_d weights[d]·x[first+d])²
+//
+// with one term for each call of AddSquare.
+type Form struct {
+	Base, Scale float64
+	squares     []square
+	weights     []float64
+	columns     int
+}
+
+type square struct {
+	first, count int
+	shift        float64
+}
+
+// AddSquare adds a term over the columns first, first+1, and so on. It needs at
+// least one weight.
+func (f *Form) AddSquare(first int, shift float64, weights ...float64) {
+	if len(weights) == 0 || first < 0 {
+		panic("kernel: a square needs a column")
+	}
+	f.squares = append(f.squares, square{first, len(weights), shift})
+	f.weights = append(f.weights, weights...)
+	f.columns = max(f.columns, first+len(weights))
+}
+
+// SumSquares sets dst[t] to the form's value at column t of x.
+func SumSquares(dst []float64, x Planes, f *Form) {
+	n := len(dst)
+	if len(f.squares) > 0 && sumSquaresFast(padded(dst, n), x.check(f.columns, n), f) {
+		return
+	}
+	clear(dst)
+	weights := f.weights
+	for _, s := range f.squares {
+		columns := x.Data[s.first*x.Stride:]
+		for t := range dst {
+			z := s.shift
+			for d, w := range weights[:s.count] {
+				z = math.FMA(w, columns[d*x.Stride+t], z)
+			}
+			dst[t] = math.FMA(z, z, dst[t])
+		}
+		weights = weights[s.count:]
+	}
+	for t, sum := range dst {
+		dst[t] = math.FMA(sum, f.Scale, f.Base)
+	}
+}
+
+// SmallTable is the widest table that Lookup can hold in registers.
+const SmallTable = 16
+
+// Lookup sets row k of dst to table[k·width+codes[t]], for every row of dst.
+// Every code is below width. A width of exactly SmallTable is the fastest, so
+// pad a narrower table to that.
+func Lookup[Code uint16 | int32](dst Planes, codes []Code, table []float64, width int) {
+	rows, done := dst.Rows(), 0
+	table = table[:rows*width]
+	if short, ok := any(codes).([]uint16); ok && width == SmallTable {
+		done = lookupFast(dst.check(rows, len(codes)), short, table)
+	}
+	codes = codes[done:]
+	for k := range rows {
+		values, row := table[k*width:(k+1)*width], dst.Data[k*dst.Stride+done:][:len(codes)]
+		for t, code := range codes {
+			row[t] = values[code]
+		}
+	}
+}
