@@ -17,14 +17,12 @@ type Matrix struct {
 	states, width int
 	// values has a row of width for each state. The padding repeats column 0.
 	values []float64
-	// The logarithms are cut into strips of Lanes columns (or of four, if that is
-	// the width), and a strip keeps only the rows that hold more than zeros.
-	strips []strip
-	logs   []Vec
+	// The logarithms are cut into strips of four columns. A strip keeps only the
+	// rows that hold more than zeros: strips counts them, and rows names them.
+	strips []int
+	logs   []Quad
 	rows   []int
 }
-
-type strip struct{ count int }
 
 // NewMatrix lays out the k×k matrix whose entries at gives.
 func NewMatrix(k int, at func(from, to int) float64) *Matrix {
@@ -37,10 +35,10 @@ func NewMatrix(k int, at func(from, to int) float64) *Matrix {
 		}
 		m.values[i] = at(from, to)
 	}
-	for first := 0; first < k; first += Lanes {
+	for first := 0; first < k; first += len(Quad{}) {
 		before := len(m.rows)
 		for from := range k {
-			logs, used := Vec{}, false
+			logs, used := Quad{}, false
 			for l := range logs {
 				if logs[l] = Floor; first+l < k && at(from, first+l) > 0 {
 					logs[l], used = math.Log(at(from, first+l)), true
@@ -50,7 +48,7 @@ func NewMatrix(k int, at func(from, to int) float64) *Matrix {
 				m.logs, m.rows = append(m.logs, logs), append(m.rows, from)
 			}
 		}
-		m.strips = append(m.strips, strip{len(m.rows) - before})
+		m.strips = append(m.strips, len(m.rows)-before)
 	}
 	return m
 }
@@ -73,18 +71,15 @@ type Chain struct {
 	LogScale float64
 	// Least receives, from Advance, the least value of any new row.
 	Least float64
+
+	cursor cursor
 }
 
-// cursor is where a chain stands. The assembly knows its layout.
+// cursor is where the assembly finds a chain's data, and keeps its results.
 type cursor struct {
-	least    Vec
-	matrix   *float64
-	emission *float64
-	row      *float64
-	// at and step count columns of emission, from the first to be read.
-	at, step int
-	exponent int
-	_        [2]int
+	least                 Vec
+	matrix, emission, row *float64
+	step, exponent        int
 }
 
 // span returns the first row to read, the first column of emissions, and the
@@ -153,18 +148,18 @@ func AdvanceLogs(c *Chain, n int) {
 		}
 		c.LogScale += top
 		next, logs, rows := c.Rows[(row+step)*m.width:][:m.states], m.logs, m.rows
-		for s, strip := range m.strips {
-			for l := range min(Lanes, m.states-s*Lanes) {
+		for s, count := range m.strips {
+			for l := range min(4, m.states-4*s) {
 				high, sum := math.Inf(-1), 0.0
-				for i, j := range rows[:strip.count] {
+				for i, j := range rows[:count] {
 					high = greater(terms[j]+logs[i][l], high)
 				}
-				for i, j := range rows[:strip.count] {
+				for i, j := range rows[:count] {
 					sum += exp(terms[j]+logs[i][l]-high, expLow)
 				}
-				next[s*Lanes+l] = greater(high-top+log(sum, Floor), Floor)
+				next[4*s+l] = greater(high-top+log(sum, Floor), Floor)
 			}
-			logs, rows = logs[strip.count:], rows[strip.count:]
+			logs, rows = logs[count:], rows[count:]
 		}
 		row, t = row+step, t+step
 	}

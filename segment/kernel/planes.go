@@ -52,7 +52,7 @@ type Vec [Lanes]float64
 
 // Aligned returns n zeroed values that start on a cache line, where a vector
 // load never straddles two.
-func Aligned[T float64 | uint64 | Vec](n int) []T {
+func Aligned[T float64 | Word | Quad | Vec](n int) []T {
 	const line = 64
 	size := int(unsafe.Sizeof(*new(T)))
 	raw := make([]byte, n*size+line)

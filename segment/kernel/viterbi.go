@@ -1,0 +1,155 @@
+package kernel
+
+import "math"
+
+// Word holds a state for each lane.
+type Word [Lanes]uint8
+
+// unrolled is the largest number of states whose Viterbi step is unrolled. With
+// more, a step first discards the states that cannot win.
+const unrolled = 8
+
+// PairWidth returns the row length of a table over pairs of k states. The entry
+// of a transition is at to·PairWidth(k) + from.
+func PairWidth(k int) int {
+	if k <= unrolled {
+		return k
+	}
+	return (k + 3) &^ 3
+}
+
+// Trellis holds each lane's transition scores.
+type Trellis struct {
+	states, width int
+	scores        []Vec
+	// margins[j] is how far state j can trail the best state and still be chosen.
+	margins []Vec
+}
+
+// NewTrellis returns a trellis over k states, for Mix to fill.
+func NewTrellis(k int) *Trellis {
+	width := PairWidth(k)
+	all := Aligned[Vec](k*width + k)
+	return &Trellis{states: k, width: width, scores: all[:k*width], margins: all[k*width:]}
+}
+
+// Term is one part of a path's score: in each lane, Weight times the scores of
+// its states and, unless that is nil, of its Transitions, a table over pairs.
+// No score is below Floor.
+type Term struct {
+	Weight      Vec
+	States      Planes
+	Transitions []float64
+}
+
+// Mix sets the transition scores to the weighted sum of the terms'.
+func (tr *Trellis) Mix(terms []Term) {
+	clear(tr.scores)
+	for i := range terms {
+		term := &terms[i]
+		if term.Transitions == nil || mixFast(tr.scores, &term.Weight, term.Transitions[:len(tr.scores)]) {
+			continue
+		}
+		for pair := range tr.scores {
+			for l, w := range term.Weight {
+				tr.scores[pair][l] = math.FMA(w, term.Transitions[pair], tr.scores[pair][l])
+			}
+		}
+	}
+	if tr.states > unrolled {
+		tr.setMargins()
+	}
+}
+
+func (tr *Trellis) setMargins() {
+	const slack = 0x1p-10 // more than rounding can move a score
+	clear(tr.margins)
+	for from := range tr.states {
+		for l := range Lanes {
+			worst := 0.0
+			for to := range tr.states {
+				worst = lesser(tr.scores[to*tr.width+from][l], worst)
+			}
+			for to := range tr.states {
+				tr.margins[to][l] = greater(tr.scores[to*tr.width+from][l]-worst+slack, tr.margins[to][l])
+			}
+		}
+	}
+}
+
+// Viterbi runs backward over n steps of the terms' state scores, so that its
+// choices lead forward in time.
+//
+// ahead has PairWidth values. On entry, ahead[j] is the best score of all that
+// follows the last step if that is in state j; on return it is the same for the
+// step before the first. here[j] receives the best score from the first step on
+// if that is in state j. choices[t·PairWidth+j] receives the best state at t
+// after state j, the lowest if they tie.
+func (tr *Trellis) Viterbi(terms []Term, n int, ahead, here []Vec, choices []Word) {
+	k, width := tr.states, tr.width
+	ahead, here, choices = ahead[:width], here[:k], choices[:n*width]
+	for i := range terms {
+		if terms[i].States.check(k, n).Stride != terms[0].States.Stride {
+			panic("kernel: strides differ")
+		}
+	}
+	if viterbiFast(tr, terms, n, ahead, here, choices) {
+		return
+	}
+	for t := n - 1; t >= 0; t-- {
+		for j := range here {
+			var score Vec
+			for i := range terms {
+				term := &terms[i]
+				x := term.States.Data[j*term.States.Stride+t]
+				for l := range score {
+					score[l] = math.FMA(term.Weight[l], x, score[l])
+				}
+			}
+			for l := range score {
+				here[j][l] = score[l] + ahead[j][l]
+			}
+		}
+		tr.choose(ahead, here, choices[t*width:][:k])
+	}
+}
+
+// choose finds the best successor of every state.
+func (tr *Trellis) choose(ahead, here []Vec, choices []Word) {
+	for l := range Lanes {
+		top := math.Inf(-1)
+		for j := range here {
+			top = greater(here[j][l], top)
+		}
+		for from := range choices {
+			ahead[from][l] = math.Inf(-1)
+		}
+		for to := range here {
+			score := here[to][l]
+			if tr.states > unrolled && score+tr.margins[to][l] < top {
+				continue
+			}
+			row := tr.scores[to*tr.width:][:len(choices)]
+			for from := range row {
+				if x := score + row[from][l]; x > ahead[from][l] {
+					ahead[from][l], choices[from][l] = x, uint8(to)
+				}
+			}
+		}
+	}
+}
+
+// Trace follows choices forward from the states before the first step, and
+// writes each step's states to path.
+func (tr *Trellis) Trace(path []Word, before Word, choices []Word) {
+	choices = choices[:len(path)*tr.width]
+	if len(path) == 0 || traceFast(path, &before, choices, tr.width) {
+		return
+	}
+	for t := range path {
+		for l, state := range before {
+			before[l] = choices[t*tr.width+int(state)][l]
+		}
+		path[t] = before
+	}
+}
