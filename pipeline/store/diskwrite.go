@@ -1,0 +1,154 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// A temporary's name is one that every lake reader skips: hidden, and without
+// the extension of a table.
+const temporaryPrefix, temporarySuffix = ".mixseg-", ".tmp"
+
+func isTemporary(name string) bool {
+	return strings.HasPrefix(name, temporaryPrefix) && strings.HasSuffix(name, temporarySuffix)
+}
+
+// diskDraft is a temporary file beside its target.
+type diskDraft struct {
+	*os.File
+	disk      *disk
+	place     string
+	temporary string // a bare name; empty once renamed
+}
+
+func (d *disk) create(_ context.Context, place string) (draft, error) {
+	w := &diskDraft{disk: d, place: place, temporary: temporaryPrefix + rand.Text() + temporarySuffix}
+	return w, d.within(place, creating, func(t tree, name string) (err error) {
+		if info, err := t.Stat(name); err == nil && !info.Mode().IsRegular() {
+			return errNotFile // a rename would replace even a device
+		}
+		const flag = os.O_WRONLY | os.O_CREATE | os.O_EXCL | syscall.O_NONBLOCK
+		w.File, err = t.OpenFile(w.beside(name), flag, 0o666)
+		if errors.Is(err, fs.ErrNotExist) {
+			if err = t.MkdirAll(filepath.Dir(name), 0o777); err == nil {
+				w.File, err = t.OpenFile(w.beside(name), flag, 0o666)
+			}
+		}
+		return err
+	})
+}
+
+func (w *diskDraft) beside(name string) string { return filepath.Join(filepath.Dir(name), w.temporary) }
+
+// use calls do with the names of the temporary and of its target.
+func (w *diskDraft) use(do func(t tree, temporary, target string) error) error {
+	err := w.disk.within(w.place, changing, func(t tree, name string) error { return do(t, w.beside(name), name) })
+	if errors.Is(err, fs.ErrNotExist) {
+		return Passing(errors.New("its temporary file was removed by another process"))
+	}
+	return err
+}
+
+func (w *diskDraft) publish() error {
+	err := w.use(tree.Rename)
+	if err == nil {
+		w.temporary = ""
+	}
+	return err
+}
+
+func (w *diskDraft) discard() {
+	if w.temporary != "" {
+		w.Close()
+		_ = w.use(func(t tree, temporary, _ string) error { return t.Remove(temporary) }) // or a sweep does
+	}
+}
+
+// manyFiles is where flushing a whole file system beats flushing file by file.
+const manyFiles = 32
+
+// durably flushes the drafts, calls rename, and flushes their folders.
+func durably(drafts []*diskDraft, rename func() error) error {
+	folders := map[string]*disk{}
+	for _, w := range drafts {
+		folders[filepath.Dir(w.place)] = w.disk
+	}
+	if len(drafts) >= manyFiles && syncFileSystems(folders) == nil {
+		if err := rename(); err != nil {
+			return err
+		}
+		return syncFileSystems(folders)
+	}
+	for _, w := range drafts {
+		err := w.use(func(t tree, temporary, _ string) error {
+			f, err := t.OpenFile(temporary, os.O_WRONLY|syscall.O_NONBLOCK, 0)
+			if err != nil {
+				return err
+			}
+			defer f.Close()
+			return f.Sync()
+		})
+		if err != nil {
+			return failure("write", w.place, err)
+		}
+	}
+	if err := rename(); err != nil {
+		return err
+	}
+	for folder, d := range folders {
+		if f, err := d.openFile(folder, os.O_RDONLY); err == nil {
+			_ = f.Sync() // Windows and some network file systems cannot flush a folder
+			f.Close()
+		}
+	}
+	return nil
+}
+
+func (d *disk) swap(ctx context.Context, place string, old, data []byte) error {
+	w, err := d.create(ctx, place)
+	if err != nil {
+		return err
+	}
+	defer w.discard()
+	if _, err := w.Write(data); err != nil {
+		return err
+	}
+	if err := w.Close(); err != nil {
+		return err
+	}
+	return durably([]*diskDraft{w.(*diskDraft)}, func() error {
+		if folder, err := d.openFile(filepath.Dir(place), os.O_RDONLY); err == nil {
+			defer folder.Close()
+			lock(folder)
+		}
+		if _, err := holds(ctx, d, place, old); err != nil {
+			return err
+		}
+		return w.publish()
+	})
+}
+
+// holds checks the condition of a swap, and describes the file that met it.
+func holds(ctx context.Context, b backend, place string, old []byte) (Info, error) {
+	src, info, err := b.open(ctx, place)
+	if errors.Is(err, fs.ErrNotExist) && old != nil {
+		err = ErrConflict
+	}
+	if err != nil {
+		return info, ignoreMissing(err)
+	}
+	defer src.Close()
+	now, err := io.ReadAll(io.NewSectionReader(src, 0, info.Size))
+	if errors.Is(err, errChanged) || err == nil && (old == nil || !bytes.Equal(now, old)) {
+		err = ErrConflict
+	}
+	return info, err
+}

@@ -1,0 +1,29 @@
+package store
+
+import (
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// syncFileSystems flushes, once each, the file systems that hold the folders.
+func syncFileSystems(folders map[string]*disk) error {
+	flushed := map[any]bool{}
+	for folder, d := range folders {
+		f, err := d.openFile(folder, os.O_RDONLY)
+		if err != nil {
+			return failure("write", folder, err)
+		}
+		var stat syscall.Stat_t
+		if err = syscall.Fstat(int(f.Fd()), &stat); err == nil && !flushed[stat.Dev] {
+			flushed[stat.Dev] = true
+			err = unix.Syncfs(int(f.Fd()))
+		}
+		f.Close()
+		if err != nil {
+			return failure("write", folder, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,8 @@
+//go:build !linux
+
+package store
+
+import "errors"
+
+// syncFileSystems needs Linux; elsewhere files are flushed one by one.
+func syncFileSystems(map[string]*disk) error { return errors.ErrUnsupported }
