@@ -48,6 +48,8 @@ type Recipe struct {
 type Channel struct {
 	Label string `json:"label"`
 	Name  string `json:"name"`
+	// Unit is that of raw samples, such as "uV". Empty means the recording's own.
+	Unit string `json:"unit,omitempty"`
 }
 
 // A Band is a range of frequencies in Hz, both ends included. Name ends the names of its columns.
@@ -124,8 +126,11 @@ func (r Recipe) Validate() error {
 		if strings.TrimSpace(channel.Label) == "" || strings.TrimSpace(channel.Name) == "" {
 			return fmt.Errorf("recipe.channels[%d] needs a label and a name", i)
 		}
+		if channel.Unit != "" && !r.Raw {
+			return fmt.Errorf("recipe.channels[%d].unit is for raw samples only; band powers are in µV²/Hz", i)
+		}
 	}
-	taken := map[string]bool{"sequence_id": true, "position": true}
+	taken := map[string]bool{IDColumn: true, OrderColumn: true}
 	for _, name := range r.Columns() {
 		if taken[strings.ToLower(name)] {
 			return fmt.Errorf("recipe.channels would give a second column named %q; rename a channel or a band", name)
