@@ -8,6 +8,9 @@ import (
 
 	"github.com/mixseg/mixseg/codec"
 	"github.com/mixseg/mixseg/codec/arrowipc"
+	"github.com/mixseg/mixseg/codec/csv"
+	"github.com/mixseg/mixseg/codec/edf"
+	"github.com/mixseg/mixseg/codec/fasta"
 	"github.com/mixseg/mixseg/codec/parquet"
 )
 
@@ -29,6 +32,9 @@ var (
 var All = []*Format{
 	Parquet,
 	Arrow,
+	{"CSV", []string{".csv", ".tsv", ".csv.gz", ".tsv.gz"}, csv.Open},
+	{"FASTA", []string{".fa", ".fasta", ".fna", ".fas", ".faa", ".fa.gz", ".fasta.gz", ".fna.gz", ".fas.gz", ".faa.gz", ".fa.bgz", ".fasta.bgz"}, fasta.Open},
+	{"EDF", []string{".edf", ".bdf"}, edf.OpenTable},
 }
 
 // Of returns the format that a file's name announces, or nil.
