@@ -113,7 +113,7 @@ type window interface {
 
 // families returns an empty block of each family.
 func families() []Block {
-	return []Block{new(Gaussian), new(Categorical), new(StudentT)}
+	return []Block{new(Gaussian), new(StudentT), new(Autoregressive), new(Categorical), new(Poisson), new(NegativeBinomial), new(Bernoulli)}
 }
 
 // Families returns the families' names.

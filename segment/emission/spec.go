@@ -83,3 +83,8 @@ func (s Spec) like(first Spec) error {
 func unlike(field string) error {
 	return fmt.Errorf("%s differs from the first component's; it must be the same in all of them", field)
 }
+
+// oneState returns a parameter with the same value for each column of one state.
+func oneState(s Spec, value float64) [][]float64 {
+	return [][]float64{slices.Repeat([]float64{value}, len(s.Columns))}
+}
