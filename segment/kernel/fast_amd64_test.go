@@ -105,7 +105,7 @@ func viterbiTrial(r *rand.Rand, k, n int) []float64 {
 	}
 	for i := range terms {
 		terms[i].States = random(r, k, n, draw)
-		terms[i].Transitions = random(r, 1, k*width, draw).Data
+		terms[i].Transitions = NewTransitions(k, func(_, _ int) float64 { return math.Exp(draw()) })
 		for l := range Lanes {
 			terms[i].Weight[l] = float64(r.IntN(4)) / 3
 		}

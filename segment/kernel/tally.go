@@ -33,7 +33,7 @@ type Totals struct {
 // table over pairs of k states. No state in path or before is k or more.
 func Tally(totals *Totals, lanes int, before Word, path []Word, states []Quad, stride int, transitions []Quad, k int) {
 	width := PairWidth(k)
-	states, transitions = states[:k*stride], transitions[:k*width]
+	states, transitions = states[:(k-1)*stride+len(path)], transitions[:k*width]
 	if len(path) > stride || lanes > Lanes {
 		panic("kernel: path is too long")
 	}

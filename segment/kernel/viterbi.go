@@ -18,31 +18,52 @@ func PairWidth(k int) int {
 	return (k + 3) &^ 3
 }
 
-// Trellis holds each lane's transition scores.
+// Transitions is a table over pairs of log-probabilities, none below Floor,
+// followed by a margin for each state: how far it can trail the best state and
+// still be some state's best successor.
+type Transitions []float64
+
+// NewTransitions lays out the k×k matrix whose probabilities at gives.
+func NewTransitions(k int, at func(from, to int) float64) Transitions {
+	const slack = 0x1p-10 // more than rounding can move a score
+	width := PairWidth(k)
+	table := make(Transitions, k*width+k)
+	for from := range k {
+		worst := 0.0
+		for to := range k {
+			table[to*width+from] = max(math.Log(at(from, to)), Floor)
+			worst = min(worst, table[to*width+from])
+		}
+		for to, margin := range table[k*width:] {
+			table[k*width+to] = max(margin, table[to*width+from]-worst+slack)
+		}
+	}
+	return table
+}
+
+// Trellis holds each lane's Transitions.
 type Trellis struct {
-	states, width int
-	scores        []Vec
-	// margins[j] is how far state j can trail the best state and still be chosen.
-	margins []Vec
+	states, width   int
+	scores, margins []Vec
 }
 
 // NewTrellis returns a trellis over k states, for Mix to fill.
 func NewTrellis(k int) *Trellis {
 	width := PairWidth(k)
-	all := Aligned[Vec](k*width + k)
-	return &Trellis{states: k, width: width, scores: all[:k*width], margins: all[k*width:]}
+	scores := Aligned[Vec](k*width + k)
+	return &Trellis{states: k, width: width, scores: scores, margins: scores[k*width:]}
 }
 
 // Term is one part of a path's score: in each lane, Weight times the scores of
-// its states and, unless that is nil, of its Transitions, a table over pairs.
-// No score is below Floor.
+// its States, none below Floor, and of its Transitions unless that is nil.
 type Term struct {
 	Weight      Vec
 	States      Planes
-	Transitions []float64
+	Transitions Transitions
 }
 
-// Mix sets the transition scores to the weighted sum of the terms'.
+// Mix sets the trellis to the weighted sum of the terms' transitions. The sum of
+// their margins is a margin for the sum.
 func (tr *Trellis) Mix(terms []Term) {
 	clear(tr.scores)
 	for i := range terms {
@@ -53,25 +74,6 @@ func (tr *Trellis) Mix(terms []Term) {
 		for pair := range tr.scores {
 			for l, w := range term.Weight {
 				tr.scores[pair][l] = math.FMA(w, term.Transitions[pair], tr.scores[pair][l])
-			}
-		}
-	}
-	if tr.states > unrolled {
-		tr.setMargins()
-	}
-}
-
-func (tr *Trellis) setMargins() {
-	const slack = 0x1p-10 // more than rounding can move a score
-	clear(tr.margins)
-	for from := range tr.states {
-		for l := range Lanes {
-			worst := 0.0
-			for to := range tr.states {
-				worst = lesser(tr.scores[to*tr.width+from][l], worst)
-			}
-			for to := range tr.states {
-				tr.margins[to][l] = greater(tr.scores[to*tr.width+from][l]-worst+slack, tr.margins[to][l])
 			}
 		}
 	}
@@ -140,7 +142,7 @@ func (tr *Trellis) choose(ahead, here []Vec, choices []Word) {
 }
 
 // Trace follows choices forward from the states before the first step, and
-// writes each step's states to path.
+// writes each step's states to path, which may be the start of choices.
 func (tr *Trellis) Trace(path []Word, before Word, choices []Word) {
 	choices = choices[:len(path)*tr.width]
 	if len(path) == 0 || traceFast(path, &before, choices, tr.width) {
