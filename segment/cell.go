@@ -13,18 +13,7 @@ type cell struct {
 	bound   float64
 }
 
-// cells is a heap with the highest bound on top.
-type cells []*cell
-
-func (h cells) Len() int           { return len(h) }
-func (h cells) Less(i, j int) bool { return h[i].bound > h[j].bound }
-func (h cells) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *cells) Push(c any)        { *h = append(*h, c.(*cell)) }
-func (h *cells) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
-}
+func (c *cell) height() float64 { return c.bound }
 
 // with returns the part of the cell that has point in place of corner n.
 func (c *cell) with(n int, point *corner) *cell {
@@ -55,15 +44,6 @@ func (c *cell) cut(alpha float64) (a, b int, share float64) {
 		}
 	}
 	return a, b, share
-}
-
-// flatBound returns, for a cell in which W does not bend, the objective of the one
-// path that is best throughout it.
-func (c *cell) flatBound(alpha float64, flat bool) float64 {
-	if !flat {
-		return math.Inf(1)
-	}
-	return c.corners[0].path.objective(alpha)
 }
 
 // upperBound bounds W + αH in the cell. For any point p of the simplex, H(r) is at

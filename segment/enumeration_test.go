@@ -61,7 +61,7 @@ func TestEveryMethodAgainstEnumeration(t *testing.T) {
 		}
 	}
 	t.Logf("of %d mixtures, the default found the optimum at all nine rungs in %d, and the search proved all nine in %d", trials, found, proven)
-	if found < trials*98/100 || proven < trials*98/100 {
+	if found < trials*98/100 || proven < trials {
 		t.Error("that is too few")
 	}
 }
