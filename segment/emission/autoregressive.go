@@ -32,7 +32,7 @@ type Autoregressive struct {
 func (*Autoregressive) Family() string { return "autoregressive" }
 
 // Inputs returns the columns.
-func (a *Autoregressive) Inputs() []Input { return numberInputs(a.Columns) }
+func (a *Autoregressive) Inputs() []Input { return inputsLike(Input{}, a.Columns) }
 
 // Describe gives the level that each column settles at (its baseline, if it
 // drifts), and the standard deviation of its noise.

@@ -16,7 +16,7 @@ type Bernoulli struct {
 func (*Bernoulli) Family() string { return "bernoulli" }
 
 // Inputs returns the columns.
-func (b *Bernoulli) Inputs() []Input { return numberInputs(b.Columns) }
+func (b *Bernoulli) Inputs() []Input { return inputsLike(Input{Whole: true}, b.Columns) }
 
 // Describe gives each column's mean and standard deviation.
 func (b *Bernoulli) Describe(state int) []Summary {

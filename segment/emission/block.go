@@ -52,6 +52,7 @@ type Sequence struct {
 type Input struct {
 	Column   string
 	Alphabet *Alphabet // nil for numbers
+	Whole    bool      // the numbers are counts or marks
 }
 
 // Summary describes one column in one state, or one symbol of a column.
@@ -153,10 +154,12 @@ func Select(blocks []Block, states []int) []Block {
 	return selected
 }
 
-func numberInputs(columns []string) []Input {
+// inputsLike returns an input of the given kind for each column.
+func inputsLike(kind Input, columns []string) []Input {
 	inputs := make([]Input, len(columns))
-	for j, name := range columns {
-		inputs[j].Column = name
+	for j := range inputs {
+		kind.Column = columns[j]
+		inputs[j] = kind
 	}
 	return inputs
 }

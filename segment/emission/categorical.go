@@ -33,11 +33,8 @@ func (*Categorical) Family() string { return "categorical" }
 
 // Inputs returns the column, with its alphabet if the symbols are valid.
 func (c *Categorical) Inputs() []Input {
-	inputs := numberInputs(c.Columns)
-	for j := range inputs {
-		inputs[j].Alphabet, _ = NewAlphabet(c.Symbols, c.Missing)
-	}
-	return inputs
+	alphabet, _ := NewAlphabet(c.Symbols, c.Missing)
+	return inputsLike(Input{Alphabet: alphabet}, c.Columns)
 }
 
 // rows returns a state's distribution in each context.

@@ -115,7 +115,8 @@ func (c *Compiled) FreeParameters() (count int) {
 func (c *Compiled) NewSampler(component int, rng *rand.Rand) func(states []uint8, dst []Series) {
 	var samplers []func([]uint8, []Series)
 	for _, l := range c.laws[component] {
-		samplers = append(samplers, l.sampler(rng))
+		// With a stream of its own, a block draws the same however the calls are cut.
+		samplers = append(samplers, l.sampler(rand.New(rand.NewPCG(rng.Uint64(), rng.Uint64()))))
 	}
 	return func(states []uint8, dst []Series) {
 		for b, draw := range samplers {

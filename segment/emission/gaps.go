@@ -79,7 +79,7 @@ func (g *gaps) group() []pattern {
 		for count < len(rest) && g.masks[rest[count].t] == m {
 			count++
 		}
-		lists := g.columns[d*len(g.patterns):][:d]
+		lists := g.columns[d*len(g.patterns) : d*(len(g.patterns)+1)]
 		p := pattern{seen: lists[:0], hidden: lists[seen:seen], at: rest[:count]}
 		for j := range d {
 			if m[j/64]>>(j%64)&1 == 0 {

@@ -26,7 +26,7 @@ const offsetShare = 0.05
 func (*Gaussian) Family() string { return "gaussian" }
 
 // Inputs returns the columns.
-func (g *Gaussian) Inputs() []Input { return numberInputs(g.Columns) }
+func (g *Gaussian) Inputs() []Input { return inputsLike(Input{}, g.Columns) }
 
 // Describe gives each column's mean and standard deviation.
 func (g *Gaussian) Describe(state int) []Summary {

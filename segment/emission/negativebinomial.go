@@ -23,7 +23,7 @@ const leastSize, firstSize, mostSize = 1e-3, 2, 1e5
 func (*NegativeBinomial) Family() string { return "negative_binomial" }
 
 // Inputs returns the columns.
-func (b *NegativeBinomial) Inputs() []Input { return numberInputs(b.Columns) }
+func (b *NegativeBinomial) Inputs() []Input { return inputsLike(Input{Whole: true}, b.Columns) }
 
 // Describe gives each column's mean and standard deviation.
 func (b *NegativeBinomial) Describe(state int) []Summary {

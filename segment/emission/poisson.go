@@ -20,7 +20,7 @@ var anyMeanCount = bounds{0, maxCount, "from 0 to 1e12"}
 func (*Poisson) Family() string { return "poisson" }
 
 // Inputs returns the columns.
-func (p *Poisson) Inputs() []Input { return numberInputs(p.Columns) }
+func (p *Poisson) Inputs() []Input { return inputsLike(Input{Whole: true}, p.Columns) }
 
 // Describe gives each column's mean and standard deviation.
 func (p *Poisson) Describe(state int) []Summary {
