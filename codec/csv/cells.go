@@ -48,9 +48,9 @@ func isPlaceholder(cell string) bool {
 
 func isNumber(cell string) bool { return cell != "" && numberReadings(cell)&number != 0 }
 
-// readingsOf returns the ways to read a cell. Only those among possible need be complete.
-func readingsOf(cell string, possible readings) readings {
-	if possible&number != 0 && cell != "" {
+// readingsOf returns the ways to read a cell.
+func readingsOf(cell string) readings {
+	if cell != "" {
 		if r := numberReadings(cell); r != 0 {
 			return r
 		}

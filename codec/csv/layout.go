@@ -77,7 +77,13 @@ func tryDelimiter(head string, delimiter rune, wanted []string) (layout, []int) 
 	}
 	header, body := rows[at].cells, rows[at+1:]
 	header[0] = strings.TrimPrefix(header[0], "# ") // as NumPy writes it
-	if hasRowNames(header, body) {
+	switch quoted := strings.HasPrefix(strings.TrimSpace(head[rows[at].end:]), `"`); {
+	case delimiter == ',' && len(header) == 1 && !quoted: // A lone column's commas are decimal ones.
+		delimiter, body = ';', nil
+		for _, row := range rows[at+1:] {
+			body = append(body, headRow{cells: []string{strings.Join(row.cells, ",")}})
+		}
+	case hasRowNames(header, body, quoted):
 		header = slices.Insert(header, 0, "")
 	}
 	numeric, fitting := 0, 0
@@ -114,8 +120,8 @@ func readHead(head string, delimiter rune) []headRow {
 }
 
 // findHeader returns the first row with the most wanted names, and their number. Without any, it is the
-// first that is not a title: a title is a comment, or fills at most half as many cells as the fullest row.
-// The index is -1 if that row holds data.
+// first that is not a title: a title is a comment, or leaves cells of the table's width empty.
+// The index is -1 if a row of numbers comes first.
 func findHeader(rows []headRow, wanted []string) (at, found int) {
 	fullest, known := 0, map[string]bool{}
 	for _, name := range wanted {
@@ -138,32 +144,31 @@ func findHeader(rows []headRow, wanted []string) (at, found int) {
 	if found > 0 {
 		return at, found
 	}
+	hasNumber := func(row headRow) bool { return slices.ContainsFunc(row.cells, isNumber) }
+	numeric := slices.ContainsFunc(rows, hasNumber)
 	for i, row := range rows {
-		n, last := filled(row.cells), i+1 == len(rows)
-		aboveData := last || slices.ContainsFunc(rows[i+1].cells, isNumber)
+		n, aboveData := filled(row.cells), i+1 == len(rows) || hasNumber(rows[i+1]) || isMissing(rows[i+1].cells[0]) && fullest == 1
 		switch {
-		case n > 0 && !slices.ContainsFunc(row.cells, func(cell string) bool { return cell != "" && !isNumber(cell) }):
+		case !slices.ContainsFunc(row.cells, func(cell string) bool { return cell != "" && !isNumber(cell) }):
 			return -1, 0
 		case isComment(row.cells) && !(aboveData && n == fullest):
-		case 2*n > fullest && !slices.ContainsFunc(row.cells, isNumber) && (n == fullest && n > 1 || aboveData):
-			return i, 0
-		case n == fullest-1 && aboveData && n == 1: // One column, beside row names.
+		case fullest == 1 && numeric && !aboveData && strings.Contains(row.cells[0], " "): // Words above a lone column's name.
+		case n == fullest, aboveData && !hasNumber(row) && 2*n >= fullest, n == fullest-1 && n > 1 && !hasNumber(row) && !numeric:
 			return i, 0
 		}
 	}
-	// Text alone, or names that are numbers.
-	return slices.IndexFunc(rows, func(row headRow) bool { return 2*filled(row.cells) > fullest }), 0
+	return -1, 0
 }
 
 // hasRowNames recognises R's write.table, whose rows all start with a cell that the header lacks.
-func hasRowNames(header []string, body []headRow) bool {
-	seen, ends := map[string]bool{}, false
-	for _, row := range body {
-		// With a comma for a delimiter, "1,5" must not pass for a row name and a number.
-		if len(row.cells) != len(header)+1 || seen[row.cells[0]] {
+// A stray separator also makes a cell too many, so those cells must be in quotes or count from 1.
+func hasRowNames(header []string, body []headRow, quoted bool) bool {
+	ends := false
+	for i, row := range body {
+		if len(row.cells) != len(header)+1 || !quoted && row.cells[0] != strconv.Itoa(i+1) {
 			return false
 		}
-		seen[row.cells[0]], ends = true, ends || row.cells[len(header)] != ""
+		ends = ends || row.cells[len(header)] != ""
 	}
 	return ends
 }

@@ -1,11 +1,11 @@
 package csv
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -19,6 +19,8 @@ type profile struct {
 	filled    bool   // some cell is not missing
 	notNumber sample // the cell that ruled out numbers
 	twofold   sample // the first number that each decimal mark reads differently
+	// lead is by how many the numbers with a fraction outnumber the cells that are not numbers.
+	lead int
 }
 
 // A sample is a cell to show in a message.
@@ -80,11 +82,16 @@ func (t *table) survey(options codec.OpenOptions) error {
 }
 
 func (p *profile) add(cell string, rows *rows) {
-	if p.readings == 0 {
+	if p.readings == 0 && (p.notNumber.line == 0 || p.lead < -100) { // Text, beyond doubt.
 		p.filled = p.filled || cell != ""
 		return
 	}
-	r := readingsOf(cell, p.readings)
+	r := readingsOf(cell)
+	if r&number == 0 {
+		p.lead--
+	} else if r&(pointInteger|commaInteger) == 0 {
+		p.lead++
+	}
 	p.filled = p.filled || r != every || !isMissing(cell)
 	if p.readings&number != 0 && p.readings&r&number == 0 {
 		p.notNumber = sample{rows.currentLine(), cell}
@@ -107,11 +114,10 @@ func (t *table) decimalMark(profiles []profile) func(cell string) rune {
 		}
 	}
 	return func(cell string) rune {
-		hasPoint := numberReadings(cell)&commaInteger != 0
-		switch {
-		case proven == pointNumber, proven == 0 && hasPoint && t.delimiter != ';', hasPoint && t.delimiter == ',' && proven == number:
+		switch hasPoint := strings.Contains(cell, "."); {
+		case proven == pointNumber, hasPoint && t.delimiter == ',', proven == 0 && hasPoint && t.delimiter != ';':
 			return '.'
-		case proven == commaNumber && (t.delimiter != ',' || !hasPoint), proven == 0 && !hasPoint && t.delimiter == ';':
+		case proven == commaNumber, proven == 0 && !hasPoint && t.delimiter == ';':
 			return ','
 		}
 		return 0
@@ -122,6 +128,8 @@ func (t *table) decimalMark(profiles []profile) func(cell string) rune {
 func (p profile) decide(name string, fileMark func(string) rune, options codec.OpenOptions) (codec.Column, field, error) {
 	column, f := codec.Column{Name: name, Type: codec.Text}, field{mark: '.'}
 	wanted, orders := named(options.Numbers, name), codec.SameName(name, schemas.OrderColumn)
+	// Without a model to say which columns matter, any may.
+	matters := wanted || orders || len(options.Numbers) == 0 && options.SymbolColumn == ""
 	switch r := p.readings; {
 	case r == every && orders:
 		column.Type = codec.Int64
@@ -134,7 +142,7 @@ func (p profile) decide(name string, fileMark func(string) rune, options codec.O
 		} else if r&number == number && p.twofold.line > 0 {
 			f.mark = fileMark(p.twofold.cell)
 		}
-		if f.mark == 0 && (wanted || orders || len(options.Numbers) == 0) {
+		if f.mark == 0 && matters {
 			return column, f, fmt.Errorf("line %d: %q in column %q may have a decimal mark or a thousands separator, "+
 				"and no other number settles which; save the file without thousands separators, and with commas between cells "+
 				"and decimal points", p.twofold.line, p.twofold.cell, name)
@@ -147,7 +155,7 @@ func (p profile) decide(name string, fileMark func(string) rune, options codec.O
 		}
 	case r&boolean != 0:
 		column.Type = codec.Bool
-	case wanted || orders && r == 0 && p.notNumber.line > 0:
+	case wanted, r == 0 && p.notNumber.line > 0 && (orders || matters && p.lead > 0):
 		advice := "correct it, or write NA if it is missing"
 		if isNumber(p.notNumber.cell) {
 			advice = "use one decimal mark throughout"
@@ -165,6 +173,5 @@ func (p profile) decide(name string, fileMark func(string) rune, options codec.O
 		}
 	}
 	f.verbatim = codec.SameName(name, schemas.IDColumn)
-	f.mark = cmp.Or(f.mark, '.')
 	return column, f, nil
 }

@@ -160,4 +160,3 @@ func microvolts(unit string) float64 {
 	}
 	return 0
 }
-

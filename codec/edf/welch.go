@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/dsp/fourier"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mixseg/mixseg/schemas"
@@ -17,13 +16,12 @@ const MaxSegment = 1 << 17
 // A welch estimates band powers at one sample rate. Its spectrum is that of scipy.signal.welch with
 // that function's defaults: a periodic Hann window, each segment's mean removed, a one-sided density.
 type welch struct {
-	fft     *fourier.FFT
+	fft     transform
 	window  []float64
 	hop     int
 	scale   float64  // from a squared coefficient to a density
 	bins    [][2]int // each band's range of coefficients, half-open
 	segment []float64
-	coeffs  []complex128
 	density []float64
 }
 
@@ -34,8 +32,8 @@ func newWelch(recipe schemas.Recipe, rate float64) (*welch, error) {
 			recipe.Welch.SegmentSeconds, n, MaxSegment)
 	}
 	w := &welch{
-		fft: fourier.NewFFT(n), window: make([]float64, n), hop: n - count(recipe.Welch.Overlap*float64(n)),
-		segment: make([]float64, n), coeffs: make([]complex128, n/2+1), density: make([]float64, n/2+1),
+		fft: newTransform(n), window: make([]float64, n), hop: n - count(recipe.Welch.Overlap*float64(n)),
+		segment: make([]float64, n), density: make([]float64, n/2+1),
 	}
 	for i := range w.window {
 		w.window[i] = 0.5 - 0.5*math.Cos(2*math.Pi*float64(i)/float64(n))
@@ -84,7 +82,7 @@ func (w *welch) addPeriodogram(samples []float64) {
 	for i, x := range samples {
 		w.segment[i] = (x - mean) * w.window[i]
 	}
-	for i, c := range w.fft.Coefficients(w.coeffs, w.segment) {
+	for i, c := range w.fft(w.segment) {
 		w.density[i] += real(c)*real(c) + imag(c)*imag(c)
 	}
 }
