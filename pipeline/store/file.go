@@ -29,7 +29,7 @@ func (s *Store) Open(ctx context.Context, place string) (*File, error) {
 	if err != nil {
 		return nil, failure("read", place, err)
 	}
-	f := &File{Info: info, reader: faultReader{ctx: ctx, src: src, place: place}}
+	f := &File{Info: info, reader: faultReader{ctx: ctx, src: src, place: place, alive: s.alive}}
 	f.SectionReader = io.NewSectionReader(&f.reader, 0, info.Size)
 	return f, nil
 }
@@ -52,10 +52,12 @@ type faultReader struct {
 	ctx   context.Context
 	src   source
 	place string
+	alive func()
 	fault atomic.Pointer[error]
 }
 
 func (r *faultReader) ReadAt(p []byte, offset int64) (n int, err error) {
+	r.alive()
 	if err = r.ctx.Err(); err == nil {
 		n, err = r.src.ReadAt(p, offset)
 	}

@@ -40,12 +40,13 @@ type backend interface {
 // Store gives access to places. It is safe for concurrent use, holds nothing
 // open, and reads the AWS settings only when an s3:// place is first used.
 type Store struct {
-	disk *disk
-	s3   *s3
+	disk  *disk
+	s3    *s3
+	alive func()
 }
 
 // Unconfined returns a store that reaches whatever the user can.
-func Unconfined() *Store { return &Store{&disk{}, newS3(nil)} }
+func Unconfined() *Store { return &Store{&disk{}, newS3(nil), func() {}} }
 
 // Confined returns a store that reaches only the roots and what lies under
 // them. A root is a folder, an S3 prefix or one file, and need not exist yet.
@@ -62,8 +63,12 @@ func Confined(texts ...string) (*Store, error) {
 		}
 		allowed[place] = true
 	}
-	return &Store{&disk{allowed}, newS3(allowed)}, nil
+	return &Store{&disk{allowed}, newS3(allowed), func() {}}, nil
 }
+
+// Watched returns the same store, calling alive at each request, read and
+// write, so that a job that is slow can be told from one that hangs.
+func (s *Store) Watched(alive func()) *Store { return &Store{s.disk, s.s3, alive} }
 
 // roots is a set of places. The nil set stands for no confinement.
 type roots map[string]bool
@@ -79,6 +84,7 @@ func (r roots) above(place string) (root string, ok bool) {
 }
 
 func (s *Store) backend(place string) backend {
+	s.alive()
 	if IsS3(place) {
 		return s.s3
 	}

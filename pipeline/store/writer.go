@@ -23,6 +23,7 @@ const parallelUploads = 16
 type Writer struct {
 	ctx    context.Context
 	place  string
+	alive  func()
 	draft  draft // nil once committed or aborted
 	closed bool
 	err    error
@@ -34,11 +35,12 @@ func (s *Store) Create(ctx context.Context, place string) (*Writer, error) {
 	if err != nil {
 		return nil, failure("write", place, err)
 	}
-	return &Writer{ctx: ctx, place: place, draft: d}, nil
+	return &Writer{ctx: ctx, place: place, alive: s.alive, draft: d}, nil
 }
 
 // Write appends to the file.
 func (w *Writer) Write(p []byte) (n int, err error) {
+	w.alive()
 	if w.closed {
 		w.note(fs.ErrClosed)
 	}
