@@ -2,7 +2,6 @@ package segment
 
 import (
 	"context"
-	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -126,7 +125,7 @@ type sample struct {
 func (d *Decoder) startSample(s *sample, random *rand.Rand) {
 	weights := d.frame.row[:len(d.active)]
 	for n, i := range d.active {
-		weights[n] = math.Exp(d.tracks[i].logPosterior)
+		weights[n] = d.tracks[i].posterior
 	}
 	s.random, s.component = random, d.active[pick(random, weights)]
 }

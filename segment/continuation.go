@@ -87,7 +87,7 @@ func (d *Decoder) hybridEM(ctx context.Context, r *rung, work *pass) error {
 		from := r.best
 		d.empty(work)
 		work.guide, work.along = byShares, from
-		work.add(r.alpha, d.sharesOf(from))
+		work.add(r.alpha, from.shares)
 		r.iterations++
 		improved, err := try()
 		if err == nil && math.IsInf(r.objective, -1) {

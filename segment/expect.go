@@ -52,7 +52,7 @@ func (d *Decoder) expect(ctx context.Context, visit Visitor, counting bool) erro
 	}
 	e.visit, e.counting, e.LogLikelihood = visit, counting, d.logLikelihood
 	for i := range components {
-		e.Posterior[i] = math.Exp(d.tracks[i].logPosterior)
+		e.Posterior[i] = d.tracks[i].posterior
 		e.Starts[i], e.Transitions[i] = cleared(e.Starts[i], d.states), cleared(e.Transitions[i], d.states*d.states)
 	}
 	return d.sweep(ctx, backward, nil, (*frame).expectBlock)

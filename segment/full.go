@@ -97,27 +97,38 @@ func (d *Decoder) restart(ctx context.Context, also *pass, wanted func(r *rung, 
 		d.scored = append(d.scored, also)
 	}
 	for n, t := range d.tasks {
-		p := d.round[n/kernel.Lanes]
-		if t.rung.near(t.rung.bounds[t.component], t.rung.upper) && (len(d.scored) == 0 || d.scored[len(d.scored)-1] != p) {
-			d.scored = append(d.scored, p)
+		if p := d.round[n/kernel.Lanes]; t.rung.near(t.rung.bounds[t.component], t.rung.upper) {
+			d.willScore(p)
+		} else {
+			p.idle |= 1 << (n % kernel.Lanes)
 		}
-	}
-	if len(d.scored) == 0 {
-		return nil
 	}
 	if err := d.score(ctx, d.scored...); err != nil {
 		return err
 	}
 	for n, t := range d.tasks {
-		r, i, from := t.rung, t.component, d.round[n/kernel.Lanes]
-		if from.traced && r.near(r.bounds[i], r.upper) {
-			p := from.paths[n%kernel.Lanes]
+		if r, i, p := t.rung, t.component, d.pathFor(n); p != nil {
 			r.own[i], r.bounds[i] = p, blend(r.alpha, p.joint[i], p.logPointwise)
 			r.offer(p)
 			r.addStart(p)
 		}
 	}
 	return nil
+}
+
+// pathFor returns the path of task n, or nil if that was not scored.
+func (l *ladder) pathFor(n int) *path {
+	if from := l.round[n/kernel.Lanes]; from.traced {
+		return from.paths[n%kernel.Lanes]
+	}
+	return nil
+}
+
+// willScore lists a pass for scoring. Calls for one pass come together.
+func (l *ladder) willScore(p *pass) {
+	if n := len(l.scored); n == 0 || l.scored[n-1] != p {
+		l.scored = append(l.scored, p)
+	}
 }
 
 // bound sets U from the components' bounds.
@@ -134,7 +145,7 @@ func softMax(alpha float64, x []float64) float64 {
 	for i := range x {
 		x[i] = (x[i] - top) / alpha
 	}
-	return top + float64(alpha*logSumExp(x))
+	return top + float64(alpha*normalize(x))
 }
 
 func (r *rung) addStart(p *path) {
@@ -158,12 +169,21 @@ func (d *Decoder) iterate(ctx context.Context) error {
 		if err := d.solve(ctx, d.round...); err != nil {
 			return err
 		}
-		if err := d.score(ctx, d.round...); err != nil {
+		// A step that scores no more than its start has stayed there.
+		d.scored = d.scored[:0]
+		for n, t := range d.tasks {
+			if p, lane := d.round[n/kernel.Lanes], n%kernel.Lanes; improves(p.maximum(lane), t.start.linear(t.rung.alpha, t.start.shares)) {
+				d.willScore(p)
+			} else {
+				p.idle |= 1 << lane
+			}
+		}
+		if err := d.score(ctx, d.scored...); err != nil {
 			return err
 		}
 		for n, t := range d.tasks {
-			p := d.round[n/kernel.Lanes].paths[n%kernel.Lanes]
-			if t.rung.offer(p); improves(p.objective(t.rung.alpha), t.start.objective(t.rung.alpha)) {
+			if p := d.pathFor(n); p != nil && improves(p.objective(t.rung.alpha), t.start.objective(t.rung.alpha)) {
+				t.rung.offer(p)
 				t.rung.addStart(p)
 			}
 		}
@@ -185,7 +205,7 @@ func (d *Decoder) planSteps(r *rung, below *path) {
 	r.addStart(r.best)
 	r.addStart(below)
 	for _, start := range r.starts[r.iterated:] {
-		shares := d.sharesOf(start)
+		shares := start.shares
 		// A path that is wholly one component's steps to that component's own.
 		if i := slices.Index(shares, 1); i < 0 || r.own[i] == nil {
 			p := d.addLane(task{rung: r, start: start})

@@ -21,6 +21,7 @@ type rung struct {
 	alpha      float64
 	best       *path
 	objective  float64
+	bar        float64 // what another objective must exceed to improve on it
 	iterations int
 
 	// The rest serves Full.
@@ -52,28 +53,33 @@ func (l *ladder) setRungs(o Options) {
 	}
 }
 
-func (r *rung) reset() { r.best, r.objective, r.iterations = nil, math.Inf(-1), 0 }
+func (r *rung) reset() { r.best, r.objective, r.bar, r.iterations = nil, math.Inf(-1), math.Inf(-1), 0 }
 
 // Tolerance is the largest gap that counts as rounding, for a given objective.
 func Tolerance(objective float64) float64 { return 1e-9 + 1e-12*math.Abs(objective) }
 
 // improves reports whether one objective is above another by more than rounding.
-func improves(objective, on float64) bool {
-	return objective > on && (math.IsInf(on, -1) || objective > on+Tolerance(on))
+func improves(objective, on float64) bool { return objective > bar(on) }
+
+func bar(objective float64) float64 {
+	if objective < -math.MaxFloat64 {
+		return objective
+	}
+	return objective + Tolerance(objective)
 }
 
 // offer makes p the rung's path if it is the first or a better one.
 func (r *rung) offer(p *path) bool {
 	objective := p.objective(r.alpha)
-	if r.best != nil && !improves(objective, r.objective) {
+	if objective <= r.bar && r.best != nil {
 		return false
 	}
-	r.best, r.objective = p, objective
+	r.best, r.objective, r.bar = p, objective, bar(objective)
 	return true
 }
 
 // closed reports whether the rung's path is proven optimal.
-func (r *rung) closed() bool { return !improves(r.upper, r.objective) }
+func (r *rung) closed() bool { return r.upper <= r.bar }
 
 // choose returns the rung of the state column. For AutoAlpha it scales expected
 // accuracy and V each to [0,1] over the possible paths, and takes the rung where

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/mixseg/mixseg/segment/kernel"
 )
@@ -14,10 +15,10 @@ type track struct {
 	// ln p(x|i) is topSum, the sum of what each step's emissions are relative to,
 	// plus logNorm. Paths are scored against logNorm alone, so that an outlier's
 	// huge term does not take their digits.
-	topSum, logNorm float64
-	logPosterior    float64 // ln w_i
-	least           float64 // of the relative emissions
-	possible        bool
+	topSum, logNorm         float64
+	logPosterior, posterior float64 // ln w_i, and w_i, which may underflow
+	least                   float64 // of the relative emissions
+	possible                bool
 }
 
 func (t *track) logLikelihood() float64 {
@@ -57,11 +58,13 @@ func (d *Decoder) filter(ctx context.Context) error {
 	}
 	for i := range joint {
 		joint[i] -= top
+		d.tracks[i].logPosterior = joint[i]
 	}
-	rest := logSumExp(joint)
+	rest := normalize(joint)
 	d.logLikelihood = top + rest
 	for i := range d.tracks {
-		d.tracks[i].logPosterior = joint[i] - rest
+		d.tracks[i].logPosterior -= rest
+		d.tracks[i].posterior = joint[i]
 	}
 	return nil
 }
@@ -89,7 +92,7 @@ func (f *frame) filterBlock() error {
 			f.leave(i, forward)
 		}
 		if last := f.rowAt(i, forward, f.n); f.index == f.blocks-1 && s.inLogs[forward] {
-			t.logNorm += logSumExp(last)
+			t.logNorm += normalize(append(f.row[:0], last...))
 		} else if f.index == f.blocks-1 {
 			t.logNorm += math.Log(kernel.Sum(last))
 		}
@@ -127,22 +130,22 @@ func (d *Decoder) activate(threshold float64) {
 	}
 }
 
-// logSumExp returns ln Σ exp(x).
-func logSumExp(x []float64) float64 {
-	top := 0
+// normalize returns ln Σ exp(x), and turns x into the terms' shares of that sum.
+func normalize(x []float64) float64 {
+	top, sum := slices.Max(x), 0.0
 	for i := range x {
-		if x[i] > x[top] {
-			top = i
+		if x[i] == top {
+			x[i] = 1
+		} else {
+			x[i] = math.Exp(x[i] - top)
 		}
+		sum += x[i]
 	}
-	rest := 0.0
+	if sum == 1 {
+		return top
+	}
 	for i := range x {
-		if i != top && x[i] > x[top]-unseen {
-			rest += math.Exp(x[i] - x[top])
-		}
+		x[i] /= sum
 	}
-	if rest == 0 {
-		return x[top]
-	}
-	return x[top] + math.Log(1+rest)
+	return top + math.Log(sum)
 }

@@ -3,6 +3,7 @@ package segment
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/mixseg/mixseg/segment/kernel"
 )
@@ -26,6 +27,7 @@ type pass struct {
 	along     *path
 	pointwise kernel.Vec   // 1−α
 	weights   []kernel.Vec // α·r_i, by component
+	used      []int        // the components that have weight in some lane
 	// A fixed pass has one path: states, or if that is nil, the guide's PMAP path.
 	fixed  bool
 	states []uint8
@@ -42,6 +44,8 @@ type pass struct {
 	kept             [][]kernel.Word
 	traced, doubtful bool
 
+	// idle has a bit set for each lane whose path need not be scored.
+	idle   uint8
 	totals []kernel.Totals
 	paths  [kernel.Lanes]*path
 }
@@ -72,7 +76,7 @@ func (d *Decoder) newPass(g guide) *pass {
 
 // empty drops the lanes of a pass, whose paths can no longer be read.
 func (d *Decoder) empty(p *pass) {
-	p.lanes, p.traced, p.weights = 0, false, cleared(p.weights, len(d.components))
+	p.lanes, p.idle, p.traced, p.used, p.weights = 0, 0, false, p.used[:0], cleared(p.weights, len(d.components))
 }
 
 // fixedPass returns a pass of the given path, or if that is nil, of the guide's PMAP path.
@@ -107,19 +111,23 @@ func (d *Decoder) solve(ctx context.Context, passes ...*pass) error {
 	for _, p := range passes {
 		p.ahead, p.value = resized(p.ahead, d.blocks*width), kernel.Vec{}
 		clear(p.ahead[(d.blocks-1)*width:])
+		p.used = p.used[:0]
+		for i := range p.weights {
+			if slices.ContainsFunc(p.weights[i][:p.lanes], func(weight float64) bool { return weight > 0 }) {
+				p.used = append(p.used, i)
+			}
+		}
 		// Idle lanes repeat the first, and so keep no state from being pruned.
 		for l := p.lanes; l < kernel.Lanes; l++ {
 			p.pointwise[l] = p.pointwise[0]
-			for i := range p.weights {
+			for _, i := range p.used {
 				p.weights[i][l] = p.weights[i][0]
 			}
 		}
-		for i := range d.tracks {
-			t := &d.tracks[i]
+		for _, i := range p.used {
+			constant := d.tracks[i].logPosterior - d.tracks[i].logNorm
 			for l, weight := range p.weights[i][:p.lanes] {
-				if weight > 0 {
-					p.value[l] += weight * (t.logPosterior - t.logNorm)
-				}
+				p.value[l] += float64(weight * constant)
 			}
 		}
 	}
@@ -138,10 +146,8 @@ func (f *frame) prepareBatch() {
 }
 
 func (f *frame) prepare(p *pass) {
-	for i := range p.weights {
-		if p.weights[i] != (kernel.Vec{}) {
-			f.relative(i)
-		}
+	for _, i := range p.used {
+		f.relative(i)
 	}
 	switch p.guide {
 	case byLikeliest:
@@ -168,18 +174,12 @@ func (f *frame) solveBlock() error {
 		if f.index == 0 {
 			scores = f.here
 		}
-		top, first := scores[0], kernel.Word{}
-		for k := 1; k < len(scores); k++ {
-			for l, score := range &scores[k] {
-				if score > top[l] {
-					top[l], first[l] = score, uint8(k)
-				}
-			}
-		}
+		var top kernel.Vec
+		p.first = kernel.Best(&top, scores)
 		for l := range top {
 			p.value[l] += top[l]
 		}
-		if p.first = first; f.index > 0 {
+		if f.index > 0 {
 			for k := range scores {
 				for l := range top {
 					p.ahead[(f.index-1)*width+k][l] = scores[k][l] - top[l]
@@ -196,11 +196,11 @@ func (f *frame) viterbi(p *pass, choices []kernel.Word) []kernel.Word {
 	if choices == nil {
 		choices = f.choices
 	}
-	f.terms = append(f.terms[:0], kernel.Term{Weight: p.pointwise, States: f.guideScores(p)})
-	for i := range p.weights {
-		if p.weights[i] != (kernel.Vec{}) {
-			f.terms = append(f.terms, kernel.Term{Weight: p.weights[i], States: f.relative(i), Transitions: f.components[i].logTransition})
-		}
+	f.terms = resized(f.terms, 1+len(p.used))
+	f.terms[0].Weight, f.terms[0].States = p.pointwise, f.guideScores(p)
+	for n, i := range p.used {
+		term := &f.terms[1+n]
+		term.Weight, term.States, term.Transitions = p.weights[i], f.relative(i), f.components[i].logTransition
 	}
 	copy(f.ahead, p.ahead[f.index*len(f.ahead):])
 	f.trellis.Mix(f.terms)

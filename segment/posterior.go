@@ -85,7 +85,7 @@ func (f *frame) mixScaled() bool {
 		}
 	}
 	for n, i := range f.active {
-		weight := math.Exp(f.tracks[i].logPosterior)
+		weight := f.tracks[i].posterior
 		if n == 0 {
 			f.componentPosterior(f.hidden, i, weight)
 		} else if weight > leastScaled*leastScaled {

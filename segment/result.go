@@ -3,7 +3,6 @@ package segment
 import (
 	"context"
 	"errors"
-	"math"
 )
 
 // Result is a decoded sequence. Its paths are read through Chunks or Path.
@@ -57,7 +56,7 @@ func (d *Decoder) report(chosen int) *Result {
 	r.decoder, r.Length, r.LogLikelihood, r.Component, r.Chosen = d, d.length, d.logLikelihood, d.likeliest, chosen
 	r.Offset, r.ComponentPosterior, r.ComponentLogLikelihood = d.evaluator.Offset(), r.ComponentPosterior[:0], r.ComponentLogLikelihood[:0]
 	for i := range d.tracks {
-		r.ComponentPosterior = append(r.ComponentPosterior, math.Exp(d.tracks[i].logPosterior))
+		r.ComponentPosterior = append(r.ComponentPosterior, d.tracks[i].posterior)
 		r.ComponentLogLikelihood = append(r.ComponentLogLikelihood, d.tracks[i].logLikelihood())
 	}
 	r.Rungs = resized(r.Rungs, len(d.rungs))

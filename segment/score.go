@@ -13,7 +13,8 @@ import (
 type path struct {
 	pass *pass
 	lane int
-	// joint is s_i, by component, and shares is r_i = exp(s_i − V).
+	// joint is s_i, by component, and shares is r_i = exp(s_i − V) or, if the
+	// path is impossible, w_i.
 	joint, shares         []float64
 	logPath, logPointwise float64 // V and P
 	expected              float64 // Σ γ(t, y_t)
@@ -92,6 +93,9 @@ func (f *frame) stateScores() [][]kernel.Quad {
 
 // score traces solved or fixed passes, and sets their paths.
 func (d *Decoder) score(ctx context.Context, passes ...*pass) error {
+	if len(passes) == 0 {
+		return nil
+	}
 	for _, p := range passes {
 		p.totals = cleared(p.totals, len(d.pairScores))
 	}
@@ -102,7 +106,9 @@ func (d *Decoder) score(ctx context.Context, passes ...*pass) error {
 	for _, p := range passes {
 		p.traced = true
 		for lane := range p.lanes {
-			p.paths[lane] = d.pathOf(p, lane)
+			if p.paths[lane] = nil; p.idle>>lane&1 == 0 {
+				p.paths[lane] = d.pathOf(p, lane)
+			}
 		}
 	}
 	return nil
@@ -155,33 +161,23 @@ func (d *Decoder) pathOf(from *pass, lane int) *path {
 		}
 	}
 	for n := len(d.found) - 1; n >= max(0, len(d.found)-recent); n-- {
-		if q := d.found[n]; q.logPointwise == p.logPointwise && q.expected == p.expected && q.changes == p.changes && slices.Equal(q.relative, p.relative) {
+		if q := d.found[n]; q.expected == p.expected && q.logPointwise == p.logPointwise && q.changes == p.changes && slices.Equal(q.relative, p.relative) {
 			d.paths.used--
 			return q
 		}
 	}
-	p.pass, p.lane, p.joint, p.shares = from, lane, resized(p.joint, len(d.tracks)), p.shares[:0]
+	p.pass, p.lane, p.joint = from, lane, resized(p.joint, len(d.tracks))
 	for i, relative := range p.relative {
 		if p.joint[i] = relative; d.tracks[i].possible {
 			p.joint[i] = d.tracks[i].logPosterior + (relative - d.tracks[i].logNorm)
 		}
 	}
-	p.logPath = logSumExp(p.joint)
-	d.found = append(d.found, p)
-	return p
-}
-
-// sharesOf returns each component's part in a path's probability or, for an
-// impossible path, in the sequence's.
-func (d *Decoder) sharesOf(p *path) []float64 {
-	if len(p.shares) == 0 {
-		for i, joint := range p.joint {
-			share := joint - p.logPath
-			if math.IsInf(p.logPath, -1) {
-				share = d.tracks[i].logPosterior
-			}
-			p.shares = append(p.shares, math.Exp(share))
+	p.shares = append(p.shares[:0], p.joint...)
+	if p.logPath = normalize(p.shares); math.IsInf(p.logPath, -1) {
+		for i := range p.shares {
+			p.shares[i] = d.tracks[i].posterior
 		}
 	}
-	return p.shares
+	d.found = append(d.found, p)
+	return p
 }

@@ -161,7 +161,11 @@ func advanceFast(chains []Chain, n int) bool {
 		at.least, at.step, at.exponent = Vec{inf, inf, inf, inf, inf, inf, inf, inf}, step, -1023*n
 		at.matrix, at.emission, at.row = &c.Matrix.values[0], &c.Emission.Data[t], &c.Rows[row*width]
 	}
-	advanceVector(&chains[0].cursor.least[0], len(chains), int(unsafe.Sizeof(chains[0])), k, width, stride, n)
+	// Chains are interleaved only as far as their matrices share the first-level cache.
+	together := max(1, 24<<10/(8*k*width))
+	for i := 0; i < len(chains); i += together {
+		advanceVector(&chains[i].cursor.least[0], min(together, len(chains)-i), int(unsafe.Sizeof(chains[0])), k, width, stride, n)
+	}
 	for i := range chains {
 		c := &chains[i]
 		c.LogScale, c.Least = float64(c.cursor.exponent)*math.Ln2, inf
@@ -198,6 +202,13 @@ func viterbiFast(tr *Trellis, terms []Term, n int, ahead, here []Vec, choices []
 		var live [257]int
 		prunedVector(first, len(terms), size, stride, n, tr.states, &tr.scores[0][0], &ahead[0][0], &here[0][0], &choices[0][0],
 			tr.width, &tr.margins[0][0], &live[0])
+	}
+	return vector
+}
+
+func bestFast(top *Vec, states *Word, scores []Vec) bool {
+	if vector {
+		bestVector(&top[0], &states[0], &scores[0][0], len(scores))
 	}
 	return vector
 }

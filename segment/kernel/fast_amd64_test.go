@@ -114,7 +114,7 @@ func viterbiTrial(r *rand.Rand, k, n int) []float64 {
 	choices, path := make([]Word, n*width), make([]Word, n)
 	tr.Mix(terms)
 	tr.Viterbi(terms, n, ahead, here, choices)
-	tr.Trace(path, Word{0, uint8(k - 1)}, choices)
+	tr.Trace(path, Best(&ahead[0], here), choices)
 
 	planes := [4]Planes{terms[0].States, random(r, k, n, draw), random(r, k, n, draw), random(r, k, n, draw)}
 	states, transitions := make([]Quad, len(planes[0].Data)), make([]Quad, k*width)

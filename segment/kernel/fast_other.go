@@ -24,6 +24,7 @@ func advanceFast([]Chain, int) bool                                        { ret
 func advanceLogsFast(_ *Chain, _ *[256]float64, _, _, _, _ int) bool       { return false }
 func mixFast([]Vec, *Vec, []float64) bool                                  { return false }
 func viterbiFast(_ *Trellis, _ []Term, _ int, _, _ []Vec, _ []Word) bool   { return false }
+func bestFast(*Vec, *Word, []Vec) bool                                     { return false }
 func traceFast([]Word, *Word, []Word, int) bool                            { return false }
 func interleaveFast(_ []Quad, _ *[4]Planes, _, _ int) bool                 { return false }
 func tallyFast(*Totals, int, *Word, []Word, []Quad, int, []Quad, int) bool { return false }

@@ -109,6 +109,11 @@ func viterbiVector(terms *float64, count int, size int, stride int, n int, state
 //go:noescape
 func prunedVector(terms *float64, count int, size int, stride int, n int, states int, scores *float64, ahead *float64, here *float64, choices *uint8, width int, margins *float64, live *int)
 
+// bestVector is the loop of Best.
+//
+//go:noescape
+func bestVector(top *float64, states *uint8, scores *float64, n int)
+
 // traceVector is the loop of Trellis.Trace.
 //
 //go:noescape

@@ -3117,197 +3117,99 @@ L155:
 	JMP          L152
 
 L153:
-	CMPQ    states+40(FP), $0x00000002
-	JG      L156
-	MOVQ    stride+24(FP), AX
-	SHLQ    $0x03, AX
-	MOVQ    scores+48(FP), CX
-	MOVQ    ahead+56(FP), DX
-	MOVQ    here+64(FP), BX
-	VMOVUPD (DX), Z0
-	VMOVUPD 64(DX), Z1
-	MOVQ    n+32(FP), SI
-	MOVQ    states+40(FP), DI
-	SHLQ    $0x03, DI
-	MOVQ    DI, R8
-	IMULQ   SI, R8
-	ADDQ    choices+72(FP), R8
+	CMPQ         states+40(FP), $0x00000002
+	JG           L156
+	MOVQ         stride+24(FP), AX
+	SHLQ         $0x03, AX
+	MOVQ         scores+48(FP), CX
+	MOVQ         ahead+56(FP), DX
+	MOVQ         here+64(FP), BX
+	VBROADCASTSD c1<>+0(SB), Z0
+	VMOVUPD      (DX), Z1
+	VMOVUPD      64(DX), Z2
+	MOVQ         n+32(FP), SI
+	MOVQ         states+40(FP), DI
+	SHLQ         $0x03, DI
+	MOVQ         DI, R8
+	IMULQ        SI, R8
+	ADDQ         choices+72(FP), R8
 
 L157:
 	DECQ   SI
 	SUBQ   DI, R8
-	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
 L158:
 	MOVQ         64(R9), R11
-	VMOVUPD      (R9), Z4
-	VBROADCASTSD (R11)(SI*8), Z5
-	VFMADD231PD  Z5, Z4, Z2
+	VMOVUPD      (R9), Z5
+	VBROADCASTSD (R11)(SI*8), Z6
+	VFMADD231PD  Z6, Z5, Z3
 	ADDQ         AX, R11
-	VBROADCASTSD (R11)(SI*8), Z5
-	VFMADD231PD  Z5, Z4, Z3
+	VBROADCASTSD (R11)(SI*8), Z6
+	VFMADD231PD  Z6, Z5, Z4
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
 	JG           L158
-	VADDPD       Z0, Z2, Z2
 	VADDPD       Z1, Z3, Z3
-	VXORPD       Z1, Z1, Z1
-	VADDPD       (CX), Z2, Z0
-	VADDPD       128(CX), Z3, Z4
-	VBROADCASTSD c1<>+0(SB), Z5
-	VCMPPD       $0x1e, Z0, Z4, K1
-	VMOVAPD      Z5, K1, Z1
-	VMAXPD       Z0, Z4, Z0
-	VPMOVQB      Z1, (R8)
-	VXORPD       Z4, Z4, Z4
-	VADDPD       64(CX), Z2, Z1
-	VADDPD       192(CX), Z3, Z5
-	VBROADCASTSD c1<>+0(SB), Z6
+	VADDPD       Z2, Z4, Z4
+	VXORPD       Z2, Z2, Z2
+	VADDPD       (CX), Z3, Z1
+	VADDPD       128(CX), Z4, Z5
 	VCMPPD       $0x1e, Z1, Z5, K1
-	VMOVAPD      Z6, K1, Z4
+	VMOVAPD      Z0, K1, Z2
 	VMAXPD       Z1, Z5, Z1
-	VPMOVQB      Z4, 8(R8)
+	VPMOVQB      Z2, (R8)
+	VXORPD       Z5, Z5, Z5
+	VADDPD       64(CX), Z3, Z2
+	VADDPD       192(CX), Z4, Z6
+	VCMPPD       $0x1e, Z2, Z6, K1
+	VMOVAPD      Z0, K1, Z5
+	VMAXPD       Z2, Z6, Z2
+	VPMOVQB      Z5, 8(R8)
 	TESTQ        SI, SI
 	JG           L157
-	VMOVUPD      Z0, (DX)
-	VMOVUPD      Z1, 64(DX)
-	VMOVUPD      Z2, (BX)
-	VMOVUPD      Z3, 64(BX)
+	VMOVUPD      Z1, (DX)
+	VMOVUPD      Z2, 64(DX)
+	VMOVUPD      Z3, (BX)
+	VMOVUPD      Z4, 64(BX)
 	JMP          L152
 
 L156:
-	CMPQ    states+40(FP), $0x00000003
-	JG      L159
-	MOVQ    stride+24(FP), AX
-	SHLQ    $0x03, AX
-	MOVQ    scores+48(FP), CX
-	MOVQ    ahead+56(FP), DX
-	MOVQ    here+64(FP), BX
-	VMOVUPD (DX), Z0
-	VMOVUPD 64(DX), Z1
-	VMOVUPD 128(DX), Z2
-	MOVQ    n+32(FP), SI
-	MOVQ    states+40(FP), DI
-	SHLQ    $0x03, DI
-	MOVQ    DI, R8
-	IMULQ   SI, R8
-	ADDQ    choices+72(FP), R8
+	CMPQ         states+40(FP), $0x00000003
+	JG           L159
+	MOVQ         stride+24(FP), AX
+	SHLQ         $0x03, AX
+	MOVQ         scores+48(FP), CX
+	MOVQ         ahead+56(FP), DX
+	MOVQ         here+64(FP), BX
+	VBROADCASTSD c1<>+0(SB), Z0
+	VBROADCASTSD c2<>+0(SB), Z1
+	VMOVUPD      (DX), Z2
+	VMOVUPD      64(DX), Z3
+	VMOVUPD      128(DX), Z4
+	MOVQ         n+32(FP), SI
+	MOVQ         states+40(FP), DI
+	SHLQ         $0x03, DI
+	MOVQ         DI, R8
+	IMULQ        SI, R8
+	ADDQ         choices+72(FP), R8
 
 L160:
 	DECQ   SI
 	SUBQ   DI, R8
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	MOVQ   terms+0(FP), R9
-	MOVQ   count+8(FP), R10
-
-L161:
-	MOVQ         64(R9), R11
-	VMOVUPD      (R9), Z6
-	VBROADCASTSD (R11)(SI*8), Z7
-	VFMADD231PD  Z7, Z6, Z3
-	ADDQ         AX, R11
-	VBROADCASTSD (R11)(SI*8), Z7
-	VFMADD231PD  Z7, Z6, Z4
-	ADDQ         AX, R11
-	VBROADCASTSD (R11)(SI*8), Z7
-	VFMADD231PD  Z7, Z6, Z5
-	ADDQ         AX, R11
-	ADDQ         size+16(FP), R9
-	DECQ         R10
-	JG           L161
-	VADDPD       Z0, Z3, Z3
-	VADDPD       Z1, Z4, Z4
-	VADDPD       Z2, Z5, Z5
-	VXORPD       Z1, Z1, Z1
-	VADDPD       (CX), Z3, Z0
-	VADDPD       192(CX), Z4, Z2
-	VBROADCASTSD c1<>+0(SB), Z6
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z6, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VADDPD       384(CX), Z5, Z2
-	VBROADCASTSD c2<>+0(SB), Z6
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z6, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VPMOVQB      Z1, (R8)
-	VXORPD       Z2, Z2, Z2
-	VADDPD       64(CX), Z3, Z1
-	VADDPD       256(CX), Z4, Z6
-	VBROADCASTSD c1<>+0(SB), Z7
-	VCMPPD       $0x1e, Z1, Z6, K1
-	VMOVAPD      Z7, K1, Z2
-	VMAXPD       Z1, Z6, Z1
-	VADDPD       448(CX), Z5, Z6
-	VBROADCASTSD c2<>+0(SB), Z7
-	VCMPPD       $0x1e, Z1, Z6, K1
-	VMOVAPD      Z7, K1, Z2
-	VMAXPD       Z1, Z6, Z1
-	VPMOVQB      Z2, 8(R8)
-	VXORPD       Z6, Z6, Z6
-	VADDPD       128(CX), Z3, Z2
-	VADDPD       320(CX), Z4, Z7
-	VBROADCASTSD c1<>+0(SB), Z8
-	VCMPPD       $0x1e, Z2, Z7, K1
-	VMOVAPD      Z8, K1, Z6
-	VMAXPD       Z2, Z7, Z2
-	VADDPD       512(CX), Z5, Z7
-	VBROADCASTSD c2<>+0(SB), Z8
-	VCMPPD       $0x1e, Z2, Z7, K1
-	VMOVAPD      Z8, K1, Z6
-	VMAXPD       Z2, Z7, Z2
-	VPMOVQB      Z6, 16(R8)
-	TESTQ        SI, SI
-	JG           L160
-	VMOVUPD      Z0, (DX)
-	VMOVUPD      Z1, 64(DX)
-	VMOVUPD      Z2, 128(DX)
-	VMOVUPD      Z3, (BX)
-	VMOVUPD      Z4, 64(BX)
-	VMOVUPD      Z5, 128(BX)
-	JMP          L152
-
-L159:
-	CMPQ    states+40(FP), $0x00000004
-	JG      L162
-	MOVQ    stride+24(FP), AX
-	SHLQ    $0x03, AX
-	MOVQ    scores+48(FP), CX
-	MOVQ    ahead+56(FP), DX
-	MOVQ    here+64(FP), BX
-	VMOVUPD (DX), Z0
-	VMOVUPD 64(DX), Z1
-	VMOVUPD 128(DX), Z2
-	VMOVUPD 192(DX), Z3
-	MOVQ    n+32(FP), SI
-	MOVQ    states+40(FP), DI
-	SHLQ    $0x03, DI
-	MOVQ    DI, R8
-	IMULQ   SI, R8
-	ADDQ    choices+72(FP), R8
-
-L163:
-	DECQ   SI
-	SUBQ   DI, R8
-	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L164:
+L161:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Z8
-	VBROADCASTSD (R11)(SI*8), Z9
-	VFMADD231PD  Z9, Z8, Z4
-	ADDQ         AX, R11
 	VBROADCASTSD (R11)(SI*8), Z9
 	VFMADD231PD  Z9, Z8, Z5
 	ADDQ         AX, R11
@@ -3319,555 +3221,206 @@ L164:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L164
-	VADDPD       Z0, Z4, Z4
-	VADDPD       Z1, Z5, Z5
-	VADDPD       Z2, Z6, Z6
-	VADDPD       Z3, Z7, Z7
-	VXORPD       Z1, Z1, Z1
-	VADDPD       (CX), Z4, Z0
-	VADDPD       256(CX), Z5, Z2
-	VBROADCASTSD c1<>+0(SB), Z3
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z3, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VADDPD       512(CX), Z6, Z2
-	VBROADCASTSD c2<>+0(SB), Z3
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z3, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VADDPD       768(CX), Z7, Z2
-	VBROADCASTSD c3<>+0(SB), Z3
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z3, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VPMOVQB      Z1, (R8)
-	VXORPD       Z2, Z2, Z2
-	VADDPD       64(CX), Z4, Z1
-	VADDPD       320(CX), Z5, Z3
-	VBROADCASTSD c1<>+0(SB), Z8
-	VCMPPD       $0x1e, Z1, Z3, K1
-	VMOVAPD      Z8, K1, Z2
-	VMAXPD       Z1, Z3, Z1
-	VADDPD       576(CX), Z6, Z3
-	VBROADCASTSD c2<>+0(SB), Z8
-	VCMPPD       $0x1e, Z1, Z3, K1
-	VMOVAPD      Z8, K1, Z2
-	VMAXPD       Z1, Z3, Z1
-	VADDPD       832(CX), Z7, Z3
-	VBROADCASTSD c3<>+0(SB), Z8
-	VCMPPD       $0x1e, Z1, Z3, K1
-	VMOVAPD      Z8, K1, Z2
-	VMAXPD       Z1, Z3, Z1
-	VPMOVQB      Z2, 8(R8)
+	JG           L161
+	VADDPD       Z2, Z5, Z5
+	VADDPD       Z3, Z6, Z6
+	VADDPD       Z4, Z7, Z7
 	VXORPD       Z3, Z3, Z3
-	VADDPD       128(CX), Z4, Z2
-	VADDPD       384(CX), Z5, Z8
-	VBROADCASTSD c1<>+0(SB), Z9
-	VCMPPD       $0x1e, Z2, Z8, K1
-	VMOVAPD      Z9, K1, Z3
-	VMAXPD       Z2, Z8, Z2
-	VADDPD       640(CX), Z6, Z8
-	VBROADCASTSD c2<>+0(SB), Z9
-	VCMPPD       $0x1e, Z2, Z8, K1
-	VMOVAPD      Z9, K1, Z3
-	VMAXPD       Z2, Z8, Z2
-	VADDPD       896(CX), Z7, Z8
-	VBROADCASTSD c3<>+0(SB), Z9
-	VCMPPD       $0x1e, Z2, Z8, K1
-	VMOVAPD      Z9, K1, Z3
-	VMAXPD       Z2, Z8, Z2
-	VPMOVQB      Z3, 16(R8)
-	VXORPD       Z8, Z8, Z8
-	VADDPD       192(CX), Z4, Z3
-	VADDPD       448(CX), Z5, Z9
-	VBROADCASTSD c1<>+0(SB), Z10
-	VCMPPD       $0x1e, Z3, Z9, K1
-	VMOVAPD      Z10, K1, Z8
-	VMAXPD       Z3, Z9, Z3
-	VADDPD       704(CX), Z6, Z9
-	VBROADCASTSD c2<>+0(SB), Z10
-	VCMPPD       $0x1e, Z3, Z9, K1
-	VMOVAPD      Z10, K1, Z8
-	VMAXPD       Z3, Z9, Z3
-	VADDPD       960(CX), Z7, Z9
-	VBROADCASTSD c3<>+0(SB), Z10
-	VCMPPD       $0x1e, Z3, Z9, K1
-	VMOVAPD      Z10, K1, Z8
-	VMAXPD       Z3, Z9, Z3
-	VPMOVQB      Z8, 24(R8)
-	TESTQ        SI, SI
-	JG           L163
-	VMOVUPD      Z0, (DX)
-	VMOVUPD      Z1, 64(DX)
-	VMOVUPD      Z2, 128(DX)
-	VMOVUPD      Z3, 192(DX)
-	VMOVUPD      Z4, (BX)
-	VMOVUPD      Z5, 64(BX)
-	VMOVUPD      Z6, 128(BX)
-	VMOVUPD      Z7, 192(BX)
-	JMP          L152
-
-L162:
-	CMPQ    states+40(FP), $0x00000005
-	JG      L165
-	MOVQ    stride+24(FP), AX
-	SHLQ    $0x03, AX
-	MOVQ    scores+48(FP), CX
-	MOVQ    ahead+56(FP), DX
-	MOVQ    here+64(FP), BX
-	VMOVUPD (DX), Z0
-	VMOVUPD 64(DX), Z1
-	VMOVUPD 128(DX), Z2
-	VMOVUPD 192(DX), Z3
-	VMOVUPD 256(DX), Z4
-	MOVQ    n+32(FP), SI
-	MOVQ    states+40(FP), DI
-	SHLQ    $0x03, DI
-	MOVQ    DI, R8
-	IMULQ   SI, R8
-	ADDQ    choices+72(FP), R8
-
-L166:
-	DECQ   SI
-	SUBQ   DI, R8
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	MOVQ   terms+0(FP), R9
-	MOVQ   count+8(FP), R10
-
-L167:
-	MOVQ         64(R9), R11
-	VMOVUPD      (R9), Z10
-	VBROADCASTSD (R11)(SI*8), Z11
-	VFMADD231PD  Z11, Z10, Z5
-	ADDQ         AX, R11
-	VBROADCASTSD (R11)(SI*8), Z11
-	VFMADD231PD  Z11, Z10, Z6
-	ADDQ         AX, R11
-	VBROADCASTSD (R11)(SI*8), Z11
-	VFMADD231PD  Z11, Z10, Z7
-	ADDQ         AX, R11
-	VBROADCASTSD (R11)(SI*8), Z11
-	VFMADD231PD  Z11, Z10, Z8
-	ADDQ         AX, R11
-	VBROADCASTSD (R11)(SI*8), Z11
-	VFMADD231PD  Z11, Z10, Z9
-	ADDQ         AX, R11
-	ADDQ         size+16(FP), R9
-	DECQ         R10
-	JG           L167
-	VADDPD       Z0, Z5, Z5
-	VADDPD       Z1, Z6, Z6
-	VADDPD       Z2, Z7, Z7
-	VADDPD       Z3, Z8, Z8
-	VADDPD       Z4, Z9, Z9
-	VXORPD       Z1, Z1, Z1
-	VADDPD       (CX), Z5, Z0
-	VADDPD       320(CX), Z6, Z2
-	VBROADCASTSD c1<>+0(SB), Z3
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z3, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VADDPD       640(CX), Z7, Z2
-	VBROADCASTSD c2<>+0(SB), Z3
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z3, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VADDPD       960(CX), Z8, Z2
-	VBROADCASTSD c3<>+0(SB), Z3
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z3, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VADDPD       1280(CX), Z9, Z2
-	VBROADCASTSD c4<>+0(SB), Z3
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z3, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VPMOVQB      Z1, (R8)
-	VXORPD       Z2, Z2, Z2
-	VADDPD       64(CX), Z5, Z1
-	VADDPD       384(CX), Z6, Z3
-	VBROADCASTSD c1<>+0(SB), Z4
-	VCMPPD       $0x1e, Z1, Z3, K1
-	VMOVAPD      Z4, K1, Z2
-	VMAXPD       Z1, Z3, Z1
-	VADDPD       704(CX), Z7, Z3
-	VBROADCASTSD c2<>+0(SB), Z4
-	VCMPPD       $0x1e, Z1, Z3, K1
-	VMOVAPD      Z4, K1, Z2
-	VMAXPD       Z1, Z3, Z1
-	VADDPD       1024(CX), Z8, Z3
-	VBROADCASTSD c3<>+0(SB), Z4
-	VCMPPD       $0x1e, Z1, Z3, K1
-	VMOVAPD      Z4, K1, Z2
-	VMAXPD       Z1, Z3, Z1
-	VADDPD       1344(CX), Z9, Z3
-	VBROADCASTSD c4<>+0(SB), Z4
-	VCMPPD       $0x1e, Z1, Z3, K1
-	VMOVAPD      Z4, K1, Z2
-	VMAXPD       Z1, Z3, Z1
-	VPMOVQB      Z2, 8(R8)
-	VXORPD       Z3, Z3, Z3
-	VADDPD       128(CX), Z5, Z2
-	VADDPD       448(CX), Z6, Z4
-	VBROADCASTSD c1<>+0(SB), Z10
+	VADDPD       (CX), Z5, Z2
+	VADDPD       192(CX), Z6, Z4
 	VCMPPD       $0x1e, Z2, Z4, K1
-	VMOVAPD      Z10, K1, Z3
+	VMOVAPD      Z0, K1, Z3
 	VMAXPD       Z2, Z4, Z2
-	VADDPD       768(CX), Z7, Z4
-	VBROADCASTSD c2<>+0(SB), Z10
+	VADDPD       384(CX), Z7, Z4
 	VCMPPD       $0x1e, Z2, Z4, K1
-	VMOVAPD      Z10, K1, Z3
+	VMOVAPD      Z1, K1, Z3
 	VMAXPD       Z2, Z4, Z2
-	VADDPD       1088(CX), Z8, Z4
-	VBROADCASTSD c3<>+0(SB), Z10
-	VCMPPD       $0x1e, Z2, Z4, K1
-	VMOVAPD      Z10, K1, Z3
-	VMAXPD       Z2, Z4, Z2
-	VADDPD       1408(CX), Z9, Z4
-	VBROADCASTSD c4<>+0(SB), Z10
-	VCMPPD       $0x1e, Z2, Z4, K1
-	VMOVAPD      Z10, K1, Z3
-	VMAXPD       Z2, Z4, Z2
-	VPMOVQB      Z3, 16(R8)
+	VPMOVQB      Z3, (R8)
 	VXORPD       Z4, Z4, Z4
-	VADDPD       192(CX), Z5, Z3
-	VADDPD       512(CX), Z6, Z10
-	VBROADCASTSD c1<>+0(SB), Z11
-	VCMPPD       $0x1e, Z3, Z10, K1
-	VMOVAPD      Z11, K1, Z4
-	VMAXPD       Z3, Z10, Z3
-	VADDPD       832(CX), Z7, Z10
-	VBROADCASTSD c2<>+0(SB), Z11
-	VCMPPD       $0x1e, Z3, Z10, K1
-	VMOVAPD      Z11, K1, Z4
-	VMAXPD       Z3, Z10, Z3
-	VADDPD       1152(CX), Z8, Z10
-	VBROADCASTSD c3<>+0(SB), Z11
-	VCMPPD       $0x1e, Z3, Z10, K1
-	VMOVAPD      Z11, K1, Z4
-	VMAXPD       Z3, Z10, Z3
-	VADDPD       1472(CX), Z9, Z10
-	VBROADCASTSD c4<>+0(SB), Z11
-	VCMPPD       $0x1e, Z3, Z10, K1
-	VMOVAPD      Z11, K1, Z4
-	VMAXPD       Z3, Z10, Z3
-	VPMOVQB      Z4, 24(R8)
-	VXORPD       Z10, Z10, Z10
-	VADDPD       256(CX), Z5, Z4
-	VADDPD       576(CX), Z6, Z11
-	VBROADCASTSD c1<>+0(SB), Z12
-	VCMPPD       $0x1e, Z4, Z11, K1
-	VMOVAPD      Z12, K1, Z10
-	VMAXPD       Z4, Z11, Z4
-	VADDPD       896(CX), Z7, Z11
-	VBROADCASTSD c2<>+0(SB), Z12
-	VCMPPD       $0x1e, Z4, Z11, K1
-	VMOVAPD      Z12, K1, Z10
-	VMAXPD       Z4, Z11, Z4
-	VADDPD       1216(CX), Z8, Z11
-	VBROADCASTSD c3<>+0(SB), Z12
-	VCMPPD       $0x1e, Z4, Z11, K1
-	VMOVAPD      Z12, K1, Z10
-	VMAXPD       Z4, Z11, Z4
-	VADDPD       1536(CX), Z9, Z11
-	VBROADCASTSD c4<>+0(SB), Z12
-	VCMPPD       $0x1e, Z4, Z11, K1
-	VMOVAPD      Z12, K1, Z10
-	VMAXPD       Z4, Z11, Z4
-	VPMOVQB      Z10, 32(R8)
+	VADDPD       64(CX), Z5, Z3
+	VADDPD       256(CX), Z6, Z8
+	VCMPPD       $0x1e, Z3, Z8, K1
+	VMOVAPD      Z0, K1, Z4
+	VMAXPD       Z3, Z8, Z3
+	VADDPD       448(CX), Z7, Z8
+	VCMPPD       $0x1e, Z3, Z8, K1
+	VMOVAPD      Z1, K1, Z4
+	VMAXPD       Z3, Z8, Z3
+	VPMOVQB      Z4, 8(R8)
+	VXORPD       Z8, Z8, Z8
+	VADDPD       128(CX), Z5, Z4
+	VADDPD       320(CX), Z6, Z9
+	VCMPPD       $0x1e, Z4, Z9, K1
+	VMOVAPD      Z0, K1, Z8
+	VMAXPD       Z4, Z9, Z4
+	VADDPD       512(CX), Z7, Z9
+	VCMPPD       $0x1e, Z4, Z9, K1
+	VMOVAPD      Z1, K1, Z8
+	VMAXPD       Z4, Z9, Z4
+	VPMOVQB      Z8, 16(R8)
 	TESTQ        SI, SI
-	JG           L166
-	VMOVUPD      Z0, (DX)
-	VMOVUPD      Z1, 64(DX)
-	VMOVUPD      Z2, 128(DX)
-	VMOVUPD      Z3, 192(DX)
-	VMOVUPD      Z4, 256(DX)
+	JG           L160
+	VMOVUPD      Z2, (DX)
+	VMOVUPD      Z3, 64(DX)
+	VMOVUPD      Z4, 128(DX)
 	VMOVUPD      Z5, (BX)
 	VMOVUPD      Z6, 64(BX)
 	VMOVUPD      Z7, 128(BX)
-	VMOVUPD      Z8, 192(BX)
-	VMOVUPD      Z9, 256(BX)
 	JMP          L152
 
-L165:
-	CMPQ    states+40(FP), $0x00000006
-	JG      L168
-	MOVQ    stride+24(FP), AX
-	SHLQ    $0x03, AX
-	MOVQ    scores+48(FP), CX
-	MOVQ    ahead+56(FP), DX
-	MOVQ    here+64(FP), BX
-	VMOVUPD (DX), Z0
-	VMOVUPD 64(DX), Z1
-	VMOVUPD 128(DX), Z2
-	VMOVUPD 192(DX), Z3
-	VMOVUPD 256(DX), Z4
-	VMOVUPD 320(DX), Z5
-	MOVQ    n+32(FP), SI
-	MOVQ    states+40(FP), DI
-	SHLQ    $0x03, DI
-	MOVQ    DI, R8
-	IMULQ   SI, R8
-	ADDQ    choices+72(FP), R8
+L159:
+	CMPQ         states+40(FP), $0x00000004
+	JG           L162
+	MOVQ         stride+24(FP), AX
+	SHLQ         $0x03, AX
+	MOVQ         scores+48(FP), CX
+	MOVQ         ahead+56(FP), DX
+	MOVQ         here+64(FP), BX
+	VBROADCASTSD c1<>+0(SB), Z0
+	VBROADCASTSD c2<>+0(SB), Z1
+	VBROADCASTSD c3<>+0(SB), Z2
+	VMOVUPD      (DX), Z3
+	VMOVUPD      64(DX), Z4
+	VMOVUPD      128(DX), Z5
+	VMOVUPD      192(DX), Z6
+	MOVQ         n+32(FP), SI
+	MOVQ         states+40(FP), DI
+	SHLQ         $0x03, DI
+	MOVQ         DI, R8
+	IMULQ        SI, R8
+	ADDQ         choices+72(FP), R8
 
-L169:
+L163:
 	DECQ   SI
 	SUBQ   DI, R8
-	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L170:
+L164:
 	MOVQ         64(R9), R11
-	VMOVUPD      (R9), Z12
-	VBROADCASTSD (R11)(SI*8), Z13
-	VFMADD231PD  Z13, Z12, Z6
+	VMOVUPD      (R9), Z11
+	VBROADCASTSD (R11)(SI*8), Z12
+	VFMADD231PD  Z12, Z11, Z7
 	ADDQ         AX, R11
-	VBROADCASTSD (R11)(SI*8), Z13
-	VFMADD231PD  Z13, Z12, Z7
+	VBROADCASTSD (R11)(SI*8), Z12
+	VFMADD231PD  Z12, Z11, Z8
 	ADDQ         AX, R11
-	VBROADCASTSD (R11)(SI*8), Z13
-	VFMADD231PD  Z13, Z12, Z8
+	VBROADCASTSD (R11)(SI*8), Z12
+	VFMADD231PD  Z12, Z11, Z9
 	ADDQ         AX, R11
-	VBROADCASTSD (R11)(SI*8), Z13
-	VFMADD231PD  Z13, Z12, Z9
-	ADDQ         AX, R11
-	VBROADCASTSD (R11)(SI*8), Z13
-	VFMADD231PD  Z13, Z12, Z10
-	ADDQ         AX, R11
-	VBROADCASTSD (R11)(SI*8), Z13
-	VFMADD231PD  Z13, Z12, Z11
+	VBROADCASTSD (R11)(SI*8), Z12
+	VFMADD231PD  Z12, Z11, Z10
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L170
-	VADDPD       Z0, Z6, Z6
-	VADDPD       Z1, Z7, Z7
-	VADDPD       Z2, Z8, Z8
-	VADDPD       Z3, Z9, Z9
-	VADDPD       Z4, Z10, Z10
-	VADDPD       Z5, Z11, Z11
-	VXORPD       Z1, Z1, Z1
-	VADDPD       (CX), Z6, Z0
-	VADDPD       384(CX), Z7, Z2
-	VBROADCASTSD c1<>+0(SB), Z3
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z3, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VADDPD       768(CX), Z8, Z2
-	VBROADCASTSD c2<>+0(SB), Z3
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z3, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VADDPD       1152(CX), Z9, Z2
-	VBROADCASTSD c3<>+0(SB), Z3
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z3, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VADDPD       1536(CX), Z10, Z2
-	VBROADCASTSD c4<>+0(SB), Z3
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z3, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VADDPD       1920(CX), Z11, Z2
-	VBROADCASTSD c5<>+0(SB), Z3
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z3, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VPMOVQB      Z1, (R8)
-	VXORPD       Z2, Z2, Z2
-	VADDPD       64(CX), Z6, Z1
-	VADDPD       448(CX), Z7, Z3
-	VBROADCASTSD c1<>+0(SB), Z4
-	VCMPPD       $0x1e, Z1, Z3, K1
-	VMOVAPD      Z4, K1, Z2
-	VMAXPD       Z1, Z3, Z1
-	VADDPD       832(CX), Z8, Z3
-	VBROADCASTSD c2<>+0(SB), Z4
-	VCMPPD       $0x1e, Z1, Z3, K1
-	VMOVAPD      Z4, K1, Z2
-	VMAXPD       Z1, Z3, Z1
-	VADDPD       1216(CX), Z9, Z3
-	VBROADCASTSD c3<>+0(SB), Z4
-	VCMPPD       $0x1e, Z1, Z3, K1
-	VMOVAPD      Z4, K1, Z2
-	VMAXPD       Z1, Z3, Z1
-	VADDPD       1600(CX), Z10, Z3
-	VBROADCASTSD c4<>+0(SB), Z4
-	VCMPPD       $0x1e, Z1, Z3, K1
-	VMOVAPD      Z4, K1, Z2
-	VMAXPD       Z1, Z3, Z1
-	VADDPD       1984(CX), Z11, Z3
-	VBROADCASTSD c5<>+0(SB), Z4
-	VCMPPD       $0x1e, Z1, Z3, K1
-	VMOVAPD      Z4, K1, Z2
-	VMAXPD       Z1, Z3, Z1
-	VPMOVQB      Z2, 8(R8)
-	VXORPD       Z3, Z3, Z3
-	VADDPD       128(CX), Z6, Z2
-	VADDPD       512(CX), Z7, Z4
-	VBROADCASTSD c1<>+0(SB), Z5
-	VCMPPD       $0x1e, Z2, Z4, K1
-	VMOVAPD      Z5, K1, Z3
-	VMAXPD       Z2, Z4, Z2
-	VADDPD       896(CX), Z8, Z4
-	VBROADCASTSD c2<>+0(SB), Z5
-	VCMPPD       $0x1e, Z2, Z4, K1
-	VMOVAPD      Z5, K1, Z3
-	VMAXPD       Z2, Z4, Z2
-	VADDPD       1280(CX), Z9, Z4
-	VBROADCASTSD c3<>+0(SB), Z5
-	VCMPPD       $0x1e, Z2, Z4, K1
-	VMOVAPD      Z5, K1, Z3
-	VMAXPD       Z2, Z4, Z2
-	VADDPD       1664(CX), Z10, Z4
-	VBROADCASTSD c4<>+0(SB), Z5
-	VCMPPD       $0x1e, Z2, Z4, K1
-	VMOVAPD      Z5, K1, Z3
-	VMAXPD       Z2, Z4, Z2
-	VADDPD       2048(CX), Z11, Z4
-	VBROADCASTSD c5<>+0(SB), Z5
-	VCMPPD       $0x1e, Z2, Z4, K1
-	VMOVAPD      Z5, K1, Z3
-	VMAXPD       Z2, Z4, Z2
-	VPMOVQB      Z3, 16(R8)
+	JG           L164
+	VADDPD       Z3, Z7, Z7
+	VADDPD       Z4, Z8, Z8
+	VADDPD       Z5, Z9, Z9
+	VADDPD       Z6, Z10, Z10
 	VXORPD       Z4, Z4, Z4
-	VADDPD       192(CX), Z6, Z3
-	VADDPD       576(CX), Z7, Z5
-	VBROADCASTSD c1<>+0(SB), Z12
+	VADDPD       (CX), Z7, Z3
+	VADDPD       256(CX), Z8, Z5
 	VCMPPD       $0x1e, Z3, Z5, K1
-	VMOVAPD      Z12, K1, Z4
+	VMOVAPD      Z0, K1, Z4
 	VMAXPD       Z3, Z5, Z3
-	VADDPD       960(CX), Z8, Z5
-	VBROADCASTSD c2<>+0(SB), Z12
+	VADDPD       512(CX), Z9, Z5
 	VCMPPD       $0x1e, Z3, Z5, K1
-	VMOVAPD      Z12, K1, Z4
+	VMOVAPD      Z1, K1, Z4
 	VMAXPD       Z3, Z5, Z3
-	VADDPD       1344(CX), Z9, Z5
-	VBROADCASTSD c3<>+0(SB), Z12
+	VADDPD       768(CX), Z10, Z5
 	VCMPPD       $0x1e, Z3, Z5, K1
-	VMOVAPD      Z12, K1, Z4
+	VMOVAPD      Z2, K1, Z4
 	VMAXPD       Z3, Z5, Z3
-	VADDPD       1728(CX), Z10, Z5
-	VBROADCASTSD c4<>+0(SB), Z12
-	VCMPPD       $0x1e, Z3, Z5, K1
-	VMOVAPD      Z12, K1, Z4
-	VMAXPD       Z3, Z5, Z3
-	VADDPD       2112(CX), Z11, Z5
-	VBROADCASTSD c5<>+0(SB), Z12
-	VCMPPD       $0x1e, Z3, Z5, K1
-	VMOVAPD      Z12, K1, Z4
-	VMAXPD       Z3, Z5, Z3
-	VPMOVQB      Z4, 24(R8)
+	VPMOVQB      Z4, (R8)
 	VXORPD       Z5, Z5, Z5
-	VADDPD       256(CX), Z6, Z4
-	VADDPD       640(CX), Z7, Z12
-	VBROADCASTSD c1<>+0(SB), Z13
-	VCMPPD       $0x1e, Z4, Z12, K1
-	VMOVAPD      Z13, K1, Z5
-	VMAXPD       Z4, Z12, Z4
-	VADDPD       1024(CX), Z8, Z12
-	VBROADCASTSD c2<>+0(SB), Z13
-	VCMPPD       $0x1e, Z4, Z12, K1
-	VMOVAPD      Z13, K1, Z5
-	VMAXPD       Z4, Z12, Z4
-	VADDPD       1408(CX), Z9, Z12
-	VBROADCASTSD c3<>+0(SB), Z13
-	VCMPPD       $0x1e, Z4, Z12, K1
-	VMOVAPD      Z13, K1, Z5
-	VMAXPD       Z4, Z12, Z4
-	VADDPD       1792(CX), Z10, Z12
-	VBROADCASTSD c4<>+0(SB), Z13
-	VCMPPD       $0x1e, Z4, Z12, K1
-	VMOVAPD      Z13, K1, Z5
-	VMAXPD       Z4, Z12, Z4
-	VADDPD       2176(CX), Z11, Z12
-	VBROADCASTSD c5<>+0(SB), Z13
-	VCMPPD       $0x1e, Z4, Z12, K1
-	VMOVAPD      Z13, K1, Z5
-	VMAXPD       Z4, Z12, Z4
-	VPMOVQB      Z5, 32(R8)
-	VXORPD       Z12, Z12, Z12
-	VADDPD       320(CX), Z6, Z5
-	VADDPD       704(CX), Z7, Z13
-	VBROADCASTSD c1<>+0(SB), Z14
-	VCMPPD       $0x1e, Z5, Z13, K1
-	VMOVAPD      Z14, K1, Z12
-	VMAXPD       Z5, Z13, Z5
-	VADDPD       1088(CX), Z8, Z13
-	VBROADCASTSD c2<>+0(SB), Z14
-	VCMPPD       $0x1e, Z5, Z13, K1
-	VMOVAPD      Z14, K1, Z12
-	VMAXPD       Z5, Z13, Z5
-	VADDPD       1472(CX), Z9, Z13
-	VBROADCASTSD c3<>+0(SB), Z14
-	VCMPPD       $0x1e, Z5, Z13, K1
-	VMOVAPD      Z14, K1, Z12
-	VMAXPD       Z5, Z13, Z5
-	VADDPD       1856(CX), Z10, Z13
-	VBROADCASTSD c4<>+0(SB), Z14
-	VCMPPD       $0x1e, Z5, Z13, K1
-	VMOVAPD      Z14, K1, Z12
-	VMAXPD       Z5, Z13, Z5
-	VADDPD       2240(CX), Z11, Z13
-	VBROADCASTSD c5<>+0(SB), Z14
-	VCMPPD       $0x1e, Z5, Z13, K1
-	VMOVAPD      Z14, K1, Z12
-	VMAXPD       Z5, Z13, Z5
-	VPMOVQB      Z12, 40(R8)
+	VADDPD       64(CX), Z7, Z4
+	VADDPD       320(CX), Z8, Z6
+	VCMPPD       $0x1e, Z4, Z6, K1
+	VMOVAPD      Z0, K1, Z5
+	VMAXPD       Z4, Z6, Z4
+	VADDPD       576(CX), Z9, Z6
+	VCMPPD       $0x1e, Z4, Z6, K1
+	VMOVAPD      Z1, K1, Z5
+	VMAXPD       Z4, Z6, Z4
+	VADDPD       832(CX), Z10, Z6
+	VCMPPD       $0x1e, Z4, Z6, K1
+	VMOVAPD      Z2, K1, Z5
+	VMAXPD       Z4, Z6, Z4
+	VPMOVQB      Z5, 8(R8)
+	VXORPD       Z6, Z6, Z6
+	VADDPD       128(CX), Z7, Z5
+	VADDPD       384(CX), Z8, Z11
+	VCMPPD       $0x1e, Z5, Z11, K1
+	VMOVAPD      Z0, K1, Z6
+	VMAXPD       Z5, Z11, Z5
+	VADDPD       640(CX), Z9, Z11
+	VCMPPD       $0x1e, Z5, Z11, K1
+	VMOVAPD      Z1, K1, Z6
+	VMAXPD       Z5, Z11, Z5
+	VADDPD       896(CX), Z10, Z11
+	VCMPPD       $0x1e, Z5, Z11, K1
+	VMOVAPD      Z2, K1, Z6
+	VMAXPD       Z5, Z11, Z5
+	VPMOVQB      Z6, 16(R8)
+	VXORPD       Z11, Z11, Z11
+	VADDPD       192(CX), Z7, Z6
+	VADDPD       448(CX), Z8, Z12
+	VCMPPD       $0x1e, Z6, Z12, K1
+	VMOVAPD      Z0, K1, Z11
+	VMAXPD       Z6, Z12, Z6
+	VADDPD       704(CX), Z9, Z12
+	VCMPPD       $0x1e, Z6, Z12, K1
+	VMOVAPD      Z1, K1, Z11
+	VMAXPD       Z6, Z12, Z6
+	VADDPD       960(CX), Z10, Z12
+	VCMPPD       $0x1e, Z6, Z12, K1
+	VMOVAPD      Z2, K1, Z11
+	VMAXPD       Z6, Z12, Z6
+	VPMOVQB      Z11, 24(R8)
 	TESTQ        SI, SI
-	JG           L169
-	VMOVUPD      Z0, (DX)
-	VMOVUPD      Z1, 64(DX)
-	VMOVUPD      Z2, 128(DX)
-	VMOVUPD      Z3, 192(DX)
-	VMOVUPD      Z4, 256(DX)
-	VMOVUPD      Z5, 320(DX)
-	VMOVUPD      Z6, (BX)
-	VMOVUPD      Z7, 64(BX)
-	VMOVUPD      Z8, 128(BX)
-	VMOVUPD      Z9, 192(BX)
-	VMOVUPD      Z10, 256(BX)
-	VMOVUPD      Z11, 320(BX)
+	JG           L163
+	VMOVUPD      Z3, (DX)
+	VMOVUPD      Z4, 64(DX)
+	VMOVUPD      Z5, 128(DX)
+	VMOVUPD      Z6, 192(DX)
+	VMOVUPD      Z7, (BX)
+	VMOVUPD      Z8, 64(BX)
+	VMOVUPD      Z9, 128(BX)
+	VMOVUPD      Z10, 192(BX)
 	JMP          L152
 
-L168:
-	CMPQ    states+40(FP), $0x00000007
-	JG      L171
-	MOVQ    stride+24(FP), AX
-	SHLQ    $0x03, AX
-	MOVQ    scores+48(FP), CX
-	MOVQ    ahead+56(FP), DX
-	MOVQ    here+64(FP), BX
-	VMOVUPD (DX), Z0
-	VMOVUPD 64(DX), Z1
-	VMOVUPD 128(DX), Z2
-	VMOVUPD 192(DX), Z3
-	VMOVUPD 256(DX), Z4
-	VMOVUPD 320(DX), Z5
-	VMOVUPD 384(DX), Z6
-	MOVQ    n+32(FP), SI
-	MOVQ    states+40(FP), DI
-	SHLQ    $0x03, DI
-	MOVQ    DI, R8
-	IMULQ   SI, R8
-	ADDQ    choices+72(FP), R8
+L162:
+	CMPQ         states+40(FP), $0x00000005
+	JG           L165
+	MOVQ         stride+24(FP), AX
+	SHLQ         $0x03, AX
+	MOVQ         scores+48(FP), CX
+	MOVQ         ahead+56(FP), DX
+	MOVQ         here+64(FP), BX
+	VBROADCASTSD c1<>+0(SB), Z0
+	VBROADCASTSD c2<>+0(SB), Z1
+	VBROADCASTSD c3<>+0(SB), Z2
+	VBROADCASTSD c4<>+0(SB), Z3
+	VMOVUPD      (DX), Z4
+	VMOVUPD      64(DX), Z5
+	VMOVUPD      128(DX), Z6
+	VMOVUPD      192(DX), Z7
+	VMOVUPD      256(DX), Z8
+	MOVQ         n+32(FP), SI
+	MOVQ         states+40(FP), DI
+	SHLQ         $0x03, DI
+	MOVQ         DI, R8
+	IMULQ        SI, R8
+	ADDQ         choices+72(FP), R8
 
-L172:
+L166:
 	DECQ   SI
 	SUBQ   DI, R8
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
@@ -3876,15 +3429,9 @@ L172:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L173:
+L167:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Z14
-	VBROADCASTSD (R11)(SI*8), Z15
-	VFMADD231PD  Z15, Z14, Z7
-	ADDQ         AX, R11
-	VBROADCASTSD (R11)(SI*8), Z15
-	VFMADD231PD  Z15, Z14, Z8
-	ADDQ         AX, R11
 	VBROADCASTSD (R11)(SI*8), Z15
 	VFMADD231PD  Z15, Z14, Z9
 	ADDQ         AX, R11
@@ -3902,658 +3449,971 @@ L173:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L173
-	VADDPD       Z0, Z7, Z7
-	VADDPD       Z1, Z8, Z8
-	VADDPD       Z2, Z9, Z9
-	VADDPD       Z3, Z10, Z10
-	VADDPD       Z4, Z11, Z11
-	VADDPD       Z5, Z12, Z12
-	VADDPD       Z6, Z13, Z13
-	VXORPD       Z1, Z1, Z1
-	VADDPD       (CX), Z7, Z0
-	VADDPD       448(CX), Z8, Z2
-	VBROADCASTSD c1<>+0(SB), Z3
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z3, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VADDPD       896(CX), Z9, Z2
-	VBROADCASTSD c2<>+0(SB), Z3
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z3, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VADDPD       1344(CX), Z10, Z2
-	VBROADCASTSD c3<>+0(SB), Z3
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z3, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VADDPD       1792(CX), Z11, Z2
-	VBROADCASTSD c4<>+0(SB), Z3
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z3, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VADDPD       2240(CX), Z12, Z2
-	VBROADCASTSD c5<>+0(SB), Z3
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z3, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VADDPD       2688(CX), Z13, Z2
-	VBROADCASTSD c6<>+0(SB), Z3
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z3, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VPMOVQB      Z1, (R8)
-	VXORPD       Z2, Z2, Z2
-	VADDPD       64(CX), Z7, Z1
-	VADDPD       512(CX), Z8, Z3
-	VBROADCASTSD c1<>+0(SB), Z4
-	VCMPPD       $0x1e, Z1, Z3, K1
-	VMOVAPD      Z4, K1, Z2
-	VMAXPD       Z1, Z3, Z1
-	VADDPD       960(CX), Z9, Z3
-	VBROADCASTSD c2<>+0(SB), Z4
-	VCMPPD       $0x1e, Z1, Z3, K1
-	VMOVAPD      Z4, K1, Z2
-	VMAXPD       Z1, Z3, Z1
-	VADDPD       1408(CX), Z10, Z3
-	VBROADCASTSD c3<>+0(SB), Z4
-	VCMPPD       $0x1e, Z1, Z3, K1
-	VMOVAPD      Z4, K1, Z2
-	VMAXPD       Z1, Z3, Z1
-	VADDPD       1856(CX), Z11, Z3
-	VBROADCASTSD c4<>+0(SB), Z4
-	VCMPPD       $0x1e, Z1, Z3, K1
-	VMOVAPD      Z4, K1, Z2
-	VMAXPD       Z1, Z3, Z1
-	VADDPD       2304(CX), Z12, Z3
-	VBROADCASTSD c5<>+0(SB), Z4
-	VCMPPD       $0x1e, Z1, Z3, K1
-	VMOVAPD      Z4, K1, Z2
-	VMAXPD       Z1, Z3, Z1
-	VADDPD       2752(CX), Z13, Z3
-	VBROADCASTSD c6<>+0(SB), Z4
-	VCMPPD       $0x1e, Z1, Z3, K1
-	VMOVAPD      Z4, K1, Z2
-	VMAXPD       Z1, Z3, Z1
-	VPMOVQB      Z2, 8(R8)
-	VXORPD       Z3, Z3, Z3
-	VADDPD       128(CX), Z7, Z2
-	VADDPD       576(CX), Z8, Z4
-	VBROADCASTSD c1<>+0(SB), Z5
-	VCMPPD       $0x1e, Z2, Z4, K1
-	VMOVAPD      Z5, K1, Z3
-	VMAXPD       Z2, Z4, Z2
-	VADDPD       1024(CX), Z9, Z4
-	VBROADCASTSD c2<>+0(SB), Z5
-	VCMPPD       $0x1e, Z2, Z4, K1
-	VMOVAPD      Z5, K1, Z3
-	VMAXPD       Z2, Z4, Z2
-	VADDPD       1472(CX), Z10, Z4
-	VBROADCASTSD c3<>+0(SB), Z5
-	VCMPPD       $0x1e, Z2, Z4, K1
-	VMOVAPD      Z5, K1, Z3
-	VMAXPD       Z2, Z4, Z2
-	VADDPD       1920(CX), Z11, Z4
-	VBROADCASTSD c4<>+0(SB), Z5
-	VCMPPD       $0x1e, Z2, Z4, K1
-	VMOVAPD      Z5, K1, Z3
-	VMAXPD       Z2, Z4, Z2
-	VADDPD       2368(CX), Z12, Z4
-	VBROADCASTSD c5<>+0(SB), Z5
-	VCMPPD       $0x1e, Z2, Z4, K1
-	VMOVAPD      Z5, K1, Z3
-	VMAXPD       Z2, Z4, Z2
-	VADDPD       2816(CX), Z13, Z4
-	VBROADCASTSD c6<>+0(SB), Z5
-	VCMPPD       $0x1e, Z2, Z4, K1
-	VMOVAPD      Z5, K1, Z3
-	VMAXPD       Z2, Z4, Z2
-	VPMOVQB      Z3, 16(R8)
-	VXORPD       Z4, Z4, Z4
-	VADDPD       192(CX), Z7, Z3
-	VADDPD       640(CX), Z8, Z5
-	VBROADCASTSD c1<>+0(SB), Z6
-	VCMPPD       $0x1e, Z3, Z5, K1
-	VMOVAPD      Z6, K1, Z4
-	VMAXPD       Z3, Z5, Z3
-	VADDPD       1088(CX), Z9, Z5
-	VBROADCASTSD c2<>+0(SB), Z6
-	VCMPPD       $0x1e, Z3, Z5, K1
-	VMOVAPD      Z6, K1, Z4
-	VMAXPD       Z3, Z5, Z3
-	VADDPD       1536(CX), Z10, Z5
-	VBROADCASTSD c3<>+0(SB), Z6
-	VCMPPD       $0x1e, Z3, Z5, K1
-	VMOVAPD      Z6, K1, Z4
-	VMAXPD       Z3, Z5, Z3
-	VADDPD       1984(CX), Z11, Z5
-	VBROADCASTSD c4<>+0(SB), Z6
-	VCMPPD       $0x1e, Z3, Z5, K1
-	VMOVAPD      Z6, K1, Z4
-	VMAXPD       Z3, Z5, Z3
-	VADDPD       2432(CX), Z12, Z5
-	VBROADCASTSD c5<>+0(SB), Z6
-	VCMPPD       $0x1e, Z3, Z5, K1
-	VMOVAPD      Z6, K1, Z4
-	VMAXPD       Z3, Z5, Z3
-	VADDPD       2880(CX), Z13, Z5
-	VBROADCASTSD c6<>+0(SB), Z6
-	VCMPPD       $0x1e, Z3, Z5, K1
-	VMOVAPD      Z6, K1, Z4
-	VMAXPD       Z3, Z5, Z3
-	VPMOVQB      Z4, 24(R8)
+	JG           L167
+	VADDPD       Z4, Z9, Z9
+	VADDPD       Z5, Z10, Z10
+	VADDPD       Z6, Z11, Z11
+	VADDPD       Z7, Z12, Z12
+	VADDPD       Z8, Z13, Z13
 	VXORPD       Z5, Z5, Z5
-	VADDPD       256(CX), Z7, Z4
-	VADDPD       704(CX), Z8, Z6
-	VBROADCASTSD c1<>+0(SB), Z14
+	VADDPD       (CX), Z9, Z4
+	VADDPD       320(CX), Z10, Z6
 	VCMPPD       $0x1e, Z4, Z6, K1
-	VMOVAPD      Z14, K1, Z5
+	VMOVAPD      Z0, K1, Z5
 	VMAXPD       Z4, Z6, Z4
-	VADDPD       1152(CX), Z9, Z6
-	VBROADCASTSD c2<>+0(SB), Z14
+	VADDPD       640(CX), Z11, Z6
 	VCMPPD       $0x1e, Z4, Z6, K1
-	VMOVAPD      Z14, K1, Z5
+	VMOVAPD      Z1, K1, Z5
 	VMAXPD       Z4, Z6, Z4
-	VADDPD       1600(CX), Z10, Z6
-	VBROADCASTSD c3<>+0(SB), Z14
+	VADDPD       960(CX), Z12, Z6
 	VCMPPD       $0x1e, Z4, Z6, K1
-	VMOVAPD      Z14, K1, Z5
+	VMOVAPD      Z2, K1, Z5
 	VMAXPD       Z4, Z6, Z4
-	VADDPD       2048(CX), Z11, Z6
-	VBROADCASTSD c4<>+0(SB), Z14
+	VADDPD       1280(CX), Z13, Z6
 	VCMPPD       $0x1e, Z4, Z6, K1
-	VMOVAPD      Z14, K1, Z5
+	VMOVAPD      Z3, K1, Z5
 	VMAXPD       Z4, Z6, Z4
-	VADDPD       2496(CX), Z12, Z6
-	VBROADCASTSD c5<>+0(SB), Z14
-	VCMPPD       $0x1e, Z4, Z6, K1
-	VMOVAPD      Z14, K1, Z5
-	VMAXPD       Z4, Z6, Z4
-	VADDPD       2944(CX), Z13, Z6
-	VBROADCASTSD c6<>+0(SB), Z14
-	VCMPPD       $0x1e, Z4, Z6, K1
-	VMOVAPD      Z14, K1, Z5
-	VMAXPD       Z4, Z6, Z4
-	VPMOVQB      Z5, 32(R8)
+	VPMOVQB      Z5, (R8)
 	VXORPD       Z6, Z6, Z6
-	VADDPD       320(CX), Z7, Z5
-	VADDPD       768(CX), Z8, Z14
-	VBROADCASTSD c1<>+0(SB), Z15
-	VCMPPD       $0x1e, Z5, Z14, K1
-	VMOVAPD      Z15, K1, Z6
-	VMAXPD       Z5, Z14, Z5
-	VADDPD       1216(CX), Z9, Z14
-	VBROADCASTSD c2<>+0(SB), Z15
-	VCMPPD       $0x1e, Z5, Z14, K1
-	VMOVAPD      Z15, K1, Z6
-	VMAXPD       Z5, Z14, Z5
-	VADDPD       1664(CX), Z10, Z14
-	VBROADCASTSD c3<>+0(SB), Z15
-	VCMPPD       $0x1e, Z5, Z14, K1
-	VMOVAPD      Z15, K1, Z6
-	VMAXPD       Z5, Z14, Z5
-	VADDPD       2112(CX), Z11, Z14
-	VBROADCASTSD c4<>+0(SB), Z15
-	VCMPPD       $0x1e, Z5, Z14, K1
-	VMOVAPD      Z15, K1, Z6
-	VMAXPD       Z5, Z14, Z5
-	VADDPD       2560(CX), Z12, Z14
-	VBROADCASTSD c5<>+0(SB), Z15
-	VCMPPD       $0x1e, Z5, Z14, K1
-	VMOVAPD      Z15, K1, Z6
-	VMAXPD       Z5, Z14, Z5
-	VADDPD       3008(CX), Z13, Z14
-	VBROADCASTSD c6<>+0(SB), Z15
-	VCMPPD       $0x1e, Z5, Z14, K1
-	VMOVAPD      Z15, K1, Z6
-	VMAXPD       Z5, Z14, Z5
-	VPMOVQB      Z6, 40(R8)
+	VADDPD       64(CX), Z9, Z5
+	VADDPD       384(CX), Z10, Z7
+	VCMPPD       $0x1e, Z5, Z7, K1
+	VMOVAPD      Z0, K1, Z6
+	VMAXPD       Z5, Z7, Z5
+	VADDPD       704(CX), Z11, Z7
+	VCMPPD       $0x1e, Z5, Z7, K1
+	VMOVAPD      Z1, K1, Z6
+	VMAXPD       Z5, Z7, Z5
+	VADDPD       1024(CX), Z12, Z7
+	VCMPPD       $0x1e, Z5, Z7, K1
+	VMOVAPD      Z2, K1, Z6
+	VMAXPD       Z5, Z7, Z5
+	VADDPD       1344(CX), Z13, Z7
+	VCMPPD       $0x1e, Z5, Z7, K1
+	VMOVAPD      Z3, K1, Z6
+	VMAXPD       Z5, Z7, Z5
+	VPMOVQB      Z6, 8(R8)
+	VXORPD       Z7, Z7, Z7
+	VADDPD       128(CX), Z9, Z6
+	VADDPD       448(CX), Z10, Z8
+	VCMPPD       $0x1e, Z6, Z8, K1
+	VMOVAPD      Z0, K1, Z7
+	VMAXPD       Z6, Z8, Z6
+	VADDPD       768(CX), Z11, Z8
+	VCMPPD       $0x1e, Z6, Z8, K1
+	VMOVAPD      Z1, K1, Z7
+	VMAXPD       Z6, Z8, Z6
+	VADDPD       1088(CX), Z12, Z8
+	VCMPPD       $0x1e, Z6, Z8, K1
+	VMOVAPD      Z2, K1, Z7
+	VMAXPD       Z6, Z8, Z6
+	VADDPD       1408(CX), Z13, Z8
+	VCMPPD       $0x1e, Z6, Z8, K1
+	VMOVAPD      Z3, K1, Z7
+	VMAXPD       Z6, Z8, Z6
+	VPMOVQB      Z7, 16(R8)
+	VXORPD       Z8, Z8, Z8
+	VADDPD       192(CX), Z9, Z7
+	VADDPD       512(CX), Z10, Z14
+	VCMPPD       $0x1e, Z7, Z14, K1
+	VMOVAPD      Z0, K1, Z8
+	VMAXPD       Z7, Z14, Z7
+	VADDPD       832(CX), Z11, Z14
+	VCMPPD       $0x1e, Z7, Z14, K1
+	VMOVAPD      Z1, K1, Z8
+	VMAXPD       Z7, Z14, Z7
+	VADDPD       1152(CX), Z12, Z14
+	VCMPPD       $0x1e, Z7, Z14, K1
+	VMOVAPD      Z2, K1, Z8
+	VMAXPD       Z7, Z14, Z7
+	VADDPD       1472(CX), Z13, Z14
+	VCMPPD       $0x1e, Z7, Z14, K1
+	VMOVAPD      Z3, K1, Z8
+	VMAXPD       Z7, Z14, Z7
+	VPMOVQB      Z8, 24(R8)
 	VXORPD       Z14, Z14, Z14
-	VADDPD       384(CX), Z7, Z6
-	VADDPD       832(CX), Z8, Z15
-	VBROADCASTSD c1<>+0(SB), Z16
-	VCMPPD       $0x1e, Z6, Z15, K1
-	VMOVAPD      Z16, K1, Z14
-	VMAXPD       Z6, Z15, Z6
-	VADDPD       1280(CX), Z9, Z15
-	VBROADCASTSD c2<>+0(SB), Z16
-	VCMPPD       $0x1e, Z6, Z15, K1
-	VMOVAPD      Z16, K1, Z14
-	VMAXPD       Z6, Z15, Z6
-	VADDPD       1728(CX), Z10, Z15
-	VBROADCASTSD c3<>+0(SB), Z16
-	VCMPPD       $0x1e, Z6, Z15, K1
-	VMOVAPD      Z16, K1, Z14
-	VMAXPD       Z6, Z15, Z6
-	VADDPD       2176(CX), Z11, Z15
-	VBROADCASTSD c4<>+0(SB), Z16
-	VCMPPD       $0x1e, Z6, Z15, K1
-	VMOVAPD      Z16, K1, Z14
-	VMAXPD       Z6, Z15, Z6
-	VADDPD       2624(CX), Z12, Z15
-	VBROADCASTSD c5<>+0(SB), Z16
-	VCMPPD       $0x1e, Z6, Z15, K1
-	VMOVAPD      Z16, K1, Z14
-	VMAXPD       Z6, Z15, Z6
-	VADDPD       3072(CX), Z13, Z15
-	VBROADCASTSD c6<>+0(SB), Z16
-	VCMPPD       $0x1e, Z6, Z15, K1
-	VMOVAPD      Z16, K1, Z14
-	VMAXPD       Z6, Z15, Z6
-	VPMOVQB      Z14, 48(R8)
+	VADDPD       256(CX), Z9, Z8
+	VADDPD       576(CX), Z10, Z15
+	VCMPPD       $0x1e, Z8, Z15, K1
+	VMOVAPD      Z0, K1, Z14
+	VMAXPD       Z8, Z15, Z8
+	VADDPD       896(CX), Z11, Z15
+	VCMPPD       $0x1e, Z8, Z15, K1
+	VMOVAPD      Z1, K1, Z14
+	VMAXPD       Z8, Z15, Z8
+	VADDPD       1216(CX), Z12, Z15
+	VCMPPD       $0x1e, Z8, Z15, K1
+	VMOVAPD      Z2, K1, Z14
+	VMAXPD       Z8, Z15, Z8
+	VADDPD       1536(CX), Z13, Z15
+	VCMPPD       $0x1e, Z8, Z15, K1
+	VMOVAPD      Z3, K1, Z14
+	VMAXPD       Z8, Z15, Z8
+	VPMOVQB      Z14, 32(R8)
 	TESTQ        SI, SI
-	JG           L172
-	VMOVUPD      Z0, (DX)
-	VMOVUPD      Z1, 64(DX)
-	VMOVUPD      Z2, 128(DX)
-	VMOVUPD      Z3, 192(DX)
-	VMOVUPD      Z4, 256(DX)
-	VMOVUPD      Z5, 320(DX)
-	VMOVUPD      Z6, 384(DX)
-	VMOVUPD      Z7, (BX)
-	VMOVUPD      Z8, 64(BX)
-	VMOVUPD      Z9, 128(BX)
-	VMOVUPD      Z10, 192(BX)
-	VMOVUPD      Z11, 256(BX)
-	VMOVUPD      Z12, 320(BX)
-	VMOVUPD      Z13, 384(BX)
+	JG           L166
+	VMOVUPD      Z4, (DX)
+	VMOVUPD      Z5, 64(DX)
+	VMOVUPD      Z6, 128(DX)
+	VMOVUPD      Z7, 192(DX)
+	VMOVUPD      Z8, 256(DX)
+	VMOVUPD      Z9, (BX)
+	VMOVUPD      Z10, 64(BX)
+	VMOVUPD      Z11, 128(BX)
+	VMOVUPD      Z12, 192(BX)
+	VMOVUPD      Z13, 256(BX)
 	JMP          L152
 
-L171:
-	MOVQ    stride+24(FP), AX
-	SHLQ    $0x03, AX
-	MOVQ    scores+48(FP), CX
-	MOVQ    ahead+56(FP), DX
-	MOVQ    here+64(FP), BX
-	VMOVUPD (DX), Z0
-	VMOVUPD 64(DX), Z1
-	VMOVUPD 128(DX), Z2
-	VMOVUPD 192(DX), Z3
-	VMOVUPD 256(DX), Z4
-	VMOVUPD 320(DX), Z5
-	VMOVUPD 384(DX), Z6
-	VMOVUPD 448(DX), Z7
-	MOVQ    n+32(FP), SI
-	MOVQ    states+40(FP), DI
-	SHLQ    $0x03, DI
-	MOVQ    DI, R8
-	IMULQ   SI, R8
-	ADDQ    choices+72(FP), R8
+L165:
+	CMPQ         states+40(FP), $0x00000006
+	JG           L168
+	MOVQ         stride+24(FP), AX
+	SHLQ         $0x03, AX
+	MOVQ         scores+48(FP), CX
+	MOVQ         ahead+56(FP), DX
+	MOVQ         here+64(FP), BX
+	VBROADCASTSD c1<>+0(SB), Z0
+	VBROADCASTSD c2<>+0(SB), Z1
+	VBROADCASTSD c3<>+0(SB), Z2
+	VBROADCASTSD c4<>+0(SB), Z3
+	VBROADCASTSD c5<>+0(SB), Z4
+	VMOVUPD      (DX), Z5
+	VMOVUPD      64(DX), Z6
+	VMOVUPD      128(DX), Z7
+	VMOVUPD      192(DX), Z8
+	VMOVUPD      256(DX), Z9
+	VMOVUPD      320(DX), Z10
+	MOVQ         n+32(FP), SI
+	MOVQ         states+40(FP), DI
+	SHLQ         $0x03, DI
+	MOVQ         DI, R8
+	IMULQ        SI, R8
+	ADDQ         choices+72(FP), R8
 
-L174:
+L169:
 	DECQ   SI
 	SUBQ   DI, R8
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	VXORPD Z12, Z12, Z12
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	MOVQ   terms+0(FP), R9
+	MOVQ   count+8(FP), R10
+
+L170:
+	MOVQ         64(R9), R11
+	VMOVUPD      (R9), Z17
+	VBROADCASTSD (R11)(SI*8), Z18
+	VFMADD231PD  Z18, Z17, Z11
+	ADDQ         AX, R11
+	VBROADCASTSD (R11)(SI*8), Z18
+	VFMADD231PD  Z18, Z17, Z12
+	ADDQ         AX, R11
+	VBROADCASTSD (R11)(SI*8), Z18
+	VFMADD231PD  Z18, Z17, Z13
+	ADDQ         AX, R11
+	VBROADCASTSD (R11)(SI*8), Z18
+	VFMADD231PD  Z18, Z17, Z14
+	ADDQ         AX, R11
+	VBROADCASTSD (R11)(SI*8), Z18
+	VFMADD231PD  Z18, Z17, Z15
+	ADDQ         AX, R11
+	VBROADCASTSD (R11)(SI*8), Z18
+	VFMADD231PD  Z18, Z17, Z16
+	ADDQ         AX, R11
+	ADDQ         size+16(FP), R9
+	DECQ         R10
+	JG           L170
+	VADDPD       Z5, Z11, Z11
+	VADDPD       Z6, Z12, Z12
+	VADDPD       Z7, Z13, Z13
+	VADDPD       Z8, Z14, Z14
+	VADDPD       Z9, Z15, Z15
+	VADDPD       Z10, Z16, Z16
+	VXORPD       Z6, Z6, Z6
+	VADDPD       (CX), Z11, Z5
+	VADDPD       384(CX), Z12, Z7
+	VCMPPD       $0x1e, Z5, Z7, K1
+	VMOVAPD      Z0, K1, Z6
+	VMAXPD       Z5, Z7, Z5
+	VADDPD       768(CX), Z13, Z7
+	VCMPPD       $0x1e, Z5, Z7, K1
+	VMOVAPD      Z1, K1, Z6
+	VMAXPD       Z5, Z7, Z5
+	VADDPD       1152(CX), Z14, Z7
+	VCMPPD       $0x1e, Z5, Z7, K1
+	VMOVAPD      Z2, K1, Z6
+	VMAXPD       Z5, Z7, Z5
+	VADDPD       1536(CX), Z15, Z7
+	VCMPPD       $0x1e, Z5, Z7, K1
+	VMOVAPD      Z3, K1, Z6
+	VMAXPD       Z5, Z7, Z5
+	VADDPD       1920(CX), Z16, Z7
+	VCMPPD       $0x1e, Z5, Z7, K1
+	VMOVAPD      Z4, K1, Z6
+	VMAXPD       Z5, Z7, Z5
+	VPMOVQB      Z6, (R8)
+	VXORPD       Z7, Z7, Z7
+	VADDPD       64(CX), Z11, Z6
+	VADDPD       448(CX), Z12, Z8
+	VCMPPD       $0x1e, Z6, Z8, K1
+	VMOVAPD      Z0, K1, Z7
+	VMAXPD       Z6, Z8, Z6
+	VADDPD       832(CX), Z13, Z8
+	VCMPPD       $0x1e, Z6, Z8, K1
+	VMOVAPD      Z1, K1, Z7
+	VMAXPD       Z6, Z8, Z6
+	VADDPD       1216(CX), Z14, Z8
+	VCMPPD       $0x1e, Z6, Z8, K1
+	VMOVAPD      Z2, K1, Z7
+	VMAXPD       Z6, Z8, Z6
+	VADDPD       1600(CX), Z15, Z8
+	VCMPPD       $0x1e, Z6, Z8, K1
+	VMOVAPD      Z3, K1, Z7
+	VMAXPD       Z6, Z8, Z6
+	VADDPD       1984(CX), Z16, Z8
+	VCMPPD       $0x1e, Z6, Z8, K1
+	VMOVAPD      Z4, K1, Z7
+	VMAXPD       Z6, Z8, Z6
+	VPMOVQB      Z7, 8(R8)
+	VXORPD       Z8, Z8, Z8
+	VADDPD       128(CX), Z11, Z7
+	VADDPD       512(CX), Z12, Z9
+	VCMPPD       $0x1e, Z7, Z9, K1
+	VMOVAPD      Z0, K1, Z8
+	VMAXPD       Z7, Z9, Z7
+	VADDPD       896(CX), Z13, Z9
+	VCMPPD       $0x1e, Z7, Z9, K1
+	VMOVAPD      Z1, K1, Z8
+	VMAXPD       Z7, Z9, Z7
+	VADDPD       1280(CX), Z14, Z9
+	VCMPPD       $0x1e, Z7, Z9, K1
+	VMOVAPD      Z2, K1, Z8
+	VMAXPD       Z7, Z9, Z7
+	VADDPD       1664(CX), Z15, Z9
+	VCMPPD       $0x1e, Z7, Z9, K1
+	VMOVAPD      Z3, K1, Z8
+	VMAXPD       Z7, Z9, Z7
+	VADDPD       2048(CX), Z16, Z9
+	VCMPPD       $0x1e, Z7, Z9, K1
+	VMOVAPD      Z4, K1, Z8
+	VMAXPD       Z7, Z9, Z7
+	VPMOVQB      Z8, 16(R8)
+	VXORPD       Z9, Z9, Z9
+	VADDPD       192(CX), Z11, Z8
+	VADDPD       576(CX), Z12, Z10
+	VCMPPD       $0x1e, Z8, Z10, K1
+	VMOVAPD      Z0, K1, Z9
+	VMAXPD       Z8, Z10, Z8
+	VADDPD       960(CX), Z13, Z10
+	VCMPPD       $0x1e, Z8, Z10, K1
+	VMOVAPD      Z1, K1, Z9
+	VMAXPD       Z8, Z10, Z8
+	VADDPD       1344(CX), Z14, Z10
+	VCMPPD       $0x1e, Z8, Z10, K1
+	VMOVAPD      Z2, K1, Z9
+	VMAXPD       Z8, Z10, Z8
+	VADDPD       1728(CX), Z15, Z10
+	VCMPPD       $0x1e, Z8, Z10, K1
+	VMOVAPD      Z3, K1, Z9
+	VMAXPD       Z8, Z10, Z8
+	VADDPD       2112(CX), Z16, Z10
+	VCMPPD       $0x1e, Z8, Z10, K1
+	VMOVAPD      Z4, K1, Z9
+	VMAXPD       Z8, Z10, Z8
+	VPMOVQB      Z9, 24(R8)
+	VXORPD       Z10, Z10, Z10
+	VADDPD       256(CX), Z11, Z9
+	VADDPD       640(CX), Z12, Z17
+	VCMPPD       $0x1e, Z9, Z17, K1
+	VMOVAPD      Z0, K1, Z10
+	VMAXPD       Z9, Z17, Z9
+	VADDPD       1024(CX), Z13, Z17
+	VCMPPD       $0x1e, Z9, Z17, K1
+	VMOVAPD      Z1, K1, Z10
+	VMAXPD       Z9, Z17, Z9
+	VADDPD       1408(CX), Z14, Z17
+	VCMPPD       $0x1e, Z9, Z17, K1
+	VMOVAPD      Z2, K1, Z10
+	VMAXPD       Z9, Z17, Z9
+	VADDPD       1792(CX), Z15, Z17
+	VCMPPD       $0x1e, Z9, Z17, K1
+	VMOVAPD      Z3, K1, Z10
+	VMAXPD       Z9, Z17, Z9
+	VADDPD       2176(CX), Z16, Z17
+	VCMPPD       $0x1e, Z9, Z17, K1
+	VMOVAPD      Z4, K1, Z10
+	VMAXPD       Z9, Z17, Z9
+	VPMOVQB      Z10, 32(R8)
+	VXORPD       Z17, Z17, Z17
+	VADDPD       320(CX), Z11, Z10
+	VADDPD       704(CX), Z12, Z18
+	VCMPPD       $0x1e, Z10, Z18, K1
+	VMOVAPD      Z0, K1, Z17
+	VMAXPD       Z10, Z18, Z10
+	VADDPD       1088(CX), Z13, Z18
+	VCMPPD       $0x1e, Z10, Z18, K1
+	VMOVAPD      Z1, K1, Z17
+	VMAXPD       Z10, Z18, Z10
+	VADDPD       1472(CX), Z14, Z18
+	VCMPPD       $0x1e, Z10, Z18, K1
+	VMOVAPD      Z2, K1, Z17
+	VMAXPD       Z10, Z18, Z10
+	VADDPD       1856(CX), Z15, Z18
+	VCMPPD       $0x1e, Z10, Z18, K1
+	VMOVAPD      Z3, K1, Z17
+	VMAXPD       Z10, Z18, Z10
+	VADDPD       2240(CX), Z16, Z18
+	VCMPPD       $0x1e, Z10, Z18, K1
+	VMOVAPD      Z4, K1, Z17
+	VMAXPD       Z10, Z18, Z10
+	VPMOVQB      Z17, 40(R8)
+	TESTQ        SI, SI
+	JG           L169
+	VMOVUPD      Z5, (DX)
+	VMOVUPD      Z6, 64(DX)
+	VMOVUPD      Z7, 128(DX)
+	VMOVUPD      Z8, 192(DX)
+	VMOVUPD      Z9, 256(DX)
+	VMOVUPD      Z10, 320(DX)
+	VMOVUPD      Z11, (BX)
+	VMOVUPD      Z12, 64(BX)
+	VMOVUPD      Z13, 128(BX)
+	VMOVUPD      Z14, 192(BX)
+	VMOVUPD      Z15, 256(BX)
+	VMOVUPD      Z16, 320(BX)
+	JMP          L152
+
+L168:
+	CMPQ         states+40(FP), $0x00000007
+	JG           L171
+	MOVQ         stride+24(FP), AX
+	SHLQ         $0x03, AX
+	MOVQ         scores+48(FP), CX
+	MOVQ         ahead+56(FP), DX
+	MOVQ         here+64(FP), BX
+	VBROADCASTSD c1<>+0(SB), Z0
+	VBROADCASTSD c2<>+0(SB), Z1
+	VBROADCASTSD c3<>+0(SB), Z2
+	VBROADCASTSD c4<>+0(SB), Z3
+	VBROADCASTSD c5<>+0(SB), Z4
+	VBROADCASTSD c6<>+0(SB), Z5
+	VMOVUPD      (DX), Z6
+	VMOVUPD      64(DX), Z7
+	VMOVUPD      128(DX), Z8
+	VMOVUPD      192(DX), Z9
+	VMOVUPD      256(DX), Z10
+	VMOVUPD      320(DX), Z11
+	VMOVUPD      384(DX), Z12
+	MOVQ         n+32(FP), SI
+	MOVQ         states+40(FP), DI
+	SHLQ         $0x03, DI
+	MOVQ         DI, R8
+	IMULQ        SI, R8
+	ADDQ         choices+72(FP), R8
+
+L172:
+	DECQ   SI
+	SUBQ   DI, R8
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	MOVQ   terms+0(FP), R9
+	MOVQ   count+8(FP), R10
+
+L173:
+	MOVQ         64(R9), R11
+	VMOVUPD      (R9), Z20
+	VBROADCASTSD (R11)(SI*8), Z21
+	VFMADD231PD  Z21, Z20, Z13
+	ADDQ         AX, R11
+	VBROADCASTSD (R11)(SI*8), Z21
+	VFMADD231PD  Z21, Z20, Z14
+	ADDQ         AX, R11
+	VBROADCASTSD (R11)(SI*8), Z21
+	VFMADD231PD  Z21, Z20, Z15
+	ADDQ         AX, R11
+	VBROADCASTSD (R11)(SI*8), Z21
+	VFMADD231PD  Z21, Z20, Z16
+	ADDQ         AX, R11
+	VBROADCASTSD (R11)(SI*8), Z21
+	VFMADD231PD  Z21, Z20, Z17
+	ADDQ         AX, R11
+	VBROADCASTSD (R11)(SI*8), Z21
+	VFMADD231PD  Z21, Z20, Z18
+	ADDQ         AX, R11
+	VBROADCASTSD (R11)(SI*8), Z21
+	VFMADD231PD  Z21, Z20, Z19
+	ADDQ         AX, R11
+	ADDQ         size+16(FP), R9
+	DECQ         R10
+	JG           L173
+	VADDPD       Z6, Z13, Z13
+	VADDPD       Z7, Z14, Z14
+	VADDPD       Z8, Z15, Z15
+	VADDPD       Z9, Z16, Z16
+	VADDPD       Z10, Z17, Z17
+	VADDPD       Z11, Z18, Z18
+	VADDPD       Z12, Z19, Z19
+	VXORPD       Z7, Z7, Z7
+	VADDPD       (CX), Z13, Z6
+	VADDPD       448(CX), Z14, Z8
+	VCMPPD       $0x1e, Z6, Z8, K1
+	VMOVAPD      Z0, K1, Z7
+	VMAXPD       Z6, Z8, Z6
+	VADDPD       896(CX), Z15, Z8
+	VCMPPD       $0x1e, Z6, Z8, K1
+	VMOVAPD      Z1, K1, Z7
+	VMAXPD       Z6, Z8, Z6
+	VADDPD       1344(CX), Z16, Z8
+	VCMPPD       $0x1e, Z6, Z8, K1
+	VMOVAPD      Z2, K1, Z7
+	VMAXPD       Z6, Z8, Z6
+	VADDPD       1792(CX), Z17, Z8
+	VCMPPD       $0x1e, Z6, Z8, K1
+	VMOVAPD      Z3, K1, Z7
+	VMAXPD       Z6, Z8, Z6
+	VADDPD       2240(CX), Z18, Z8
+	VCMPPD       $0x1e, Z6, Z8, K1
+	VMOVAPD      Z4, K1, Z7
+	VMAXPD       Z6, Z8, Z6
+	VADDPD       2688(CX), Z19, Z8
+	VCMPPD       $0x1e, Z6, Z8, K1
+	VMOVAPD      Z5, K1, Z7
+	VMAXPD       Z6, Z8, Z6
+	VPMOVQB      Z7, (R8)
+	VXORPD       Z8, Z8, Z8
+	VADDPD       64(CX), Z13, Z7
+	VADDPD       512(CX), Z14, Z9
+	VCMPPD       $0x1e, Z7, Z9, K1
+	VMOVAPD      Z0, K1, Z8
+	VMAXPD       Z7, Z9, Z7
+	VADDPD       960(CX), Z15, Z9
+	VCMPPD       $0x1e, Z7, Z9, K1
+	VMOVAPD      Z1, K1, Z8
+	VMAXPD       Z7, Z9, Z7
+	VADDPD       1408(CX), Z16, Z9
+	VCMPPD       $0x1e, Z7, Z9, K1
+	VMOVAPD      Z2, K1, Z8
+	VMAXPD       Z7, Z9, Z7
+	VADDPD       1856(CX), Z17, Z9
+	VCMPPD       $0x1e, Z7, Z9, K1
+	VMOVAPD      Z3, K1, Z8
+	VMAXPD       Z7, Z9, Z7
+	VADDPD       2304(CX), Z18, Z9
+	VCMPPD       $0x1e, Z7, Z9, K1
+	VMOVAPD      Z4, K1, Z8
+	VMAXPD       Z7, Z9, Z7
+	VADDPD       2752(CX), Z19, Z9
+	VCMPPD       $0x1e, Z7, Z9, K1
+	VMOVAPD      Z5, K1, Z8
+	VMAXPD       Z7, Z9, Z7
+	VPMOVQB      Z8, 8(R8)
+	VXORPD       Z9, Z9, Z9
+	VADDPD       128(CX), Z13, Z8
+	VADDPD       576(CX), Z14, Z10
+	VCMPPD       $0x1e, Z8, Z10, K1
+	VMOVAPD      Z0, K1, Z9
+	VMAXPD       Z8, Z10, Z8
+	VADDPD       1024(CX), Z15, Z10
+	VCMPPD       $0x1e, Z8, Z10, K1
+	VMOVAPD      Z1, K1, Z9
+	VMAXPD       Z8, Z10, Z8
+	VADDPD       1472(CX), Z16, Z10
+	VCMPPD       $0x1e, Z8, Z10, K1
+	VMOVAPD      Z2, K1, Z9
+	VMAXPD       Z8, Z10, Z8
+	VADDPD       1920(CX), Z17, Z10
+	VCMPPD       $0x1e, Z8, Z10, K1
+	VMOVAPD      Z3, K1, Z9
+	VMAXPD       Z8, Z10, Z8
+	VADDPD       2368(CX), Z18, Z10
+	VCMPPD       $0x1e, Z8, Z10, K1
+	VMOVAPD      Z4, K1, Z9
+	VMAXPD       Z8, Z10, Z8
+	VADDPD       2816(CX), Z19, Z10
+	VCMPPD       $0x1e, Z8, Z10, K1
+	VMOVAPD      Z5, K1, Z9
+	VMAXPD       Z8, Z10, Z8
+	VPMOVQB      Z9, 16(R8)
+	VXORPD       Z10, Z10, Z10
+	VADDPD       192(CX), Z13, Z9
+	VADDPD       640(CX), Z14, Z11
+	VCMPPD       $0x1e, Z9, Z11, K1
+	VMOVAPD      Z0, K1, Z10
+	VMAXPD       Z9, Z11, Z9
+	VADDPD       1088(CX), Z15, Z11
+	VCMPPD       $0x1e, Z9, Z11, K1
+	VMOVAPD      Z1, K1, Z10
+	VMAXPD       Z9, Z11, Z9
+	VADDPD       1536(CX), Z16, Z11
+	VCMPPD       $0x1e, Z9, Z11, K1
+	VMOVAPD      Z2, K1, Z10
+	VMAXPD       Z9, Z11, Z9
+	VADDPD       1984(CX), Z17, Z11
+	VCMPPD       $0x1e, Z9, Z11, K1
+	VMOVAPD      Z3, K1, Z10
+	VMAXPD       Z9, Z11, Z9
+	VADDPD       2432(CX), Z18, Z11
+	VCMPPD       $0x1e, Z9, Z11, K1
+	VMOVAPD      Z4, K1, Z10
+	VMAXPD       Z9, Z11, Z9
+	VADDPD       2880(CX), Z19, Z11
+	VCMPPD       $0x1e, Z9, Z11, K1
+	VMOVAPD      Z5, K1, Z10
+	VMAXPD       Z9, Z11, Z9
+	VPMOVQB      Z10, 24(R8)
+	VXORPD       Z11, Z11, Z11
+	VADDPD       256(CX), Z13, Z10
+	VADDPD       704(CX), Z14, Z12
+	VCMPPD       $0x1e, Z10, Z12, K1
+	VMOVAPD      Z0, K1, Z11
+	VMAXPD       Z10, Z12, Z10
+	VADDPD       1152(CX), Z15, Z12
+	VCMPPD       $0x1e, Z10, Z12, K1
+	VMOVAPD      Z1, K1, Z11
+	VMAXPD       Z10, Z12, Z10
+	VADDPD       1600(CX), Z16, Z12
+	VCMPPD       $0x1e, Z10, Z12, K1
+	VMOVAPD      Z2, K1, Z11
+	VMAXPD       Z10, Z12, Z10
+	VADDPD       2048(CX), Z17, Z12
+	VCMPPD       $0x1e, Z10, Z12, K1
+	VMOVAPD      Z3, K1, Z11
+	VMAXPD       Z10, Z12, Z10
+	VADDPD       2496(CX), Z18, Z12
+	VCMPPD       $0x1e, Z10, Z12, K1
+	VMOVAPD      Z4, K1, Z11
+	VMAXPD       Z10, Z12, Z10
+	VADDPD       2944(CX), Z19, Z12
+	VCMPPD       $0x1e, Z10, Z12, K1
+	VMOVAPD      Z5, K1, Z11
+	VMAXPD       Z10, Z12, Z10
+	VPMOVQB      Z11, 32(R8)
+	VXORPD       Z12, Z12, Z12
+	VADDPD       320(CX), Z13, Z11
+	VADDPD       768(CX), Z14, Z20
+	VCMPPD       $0x1e, Z11, Z20, K1
+	VMOVAPD      Z0, K1, Z12
+	VMAXPD       Z11, Z20, Z11
+	VADDPD       1216(CX), Z15, Z20
+	VCMPPD       $0x1e, Z11, Z20, K1
+	VMOVAPD      Z1, K1, Z12
+	VMAXPD       Z11, Z20, Z11
+	VADDPD       1664(CX), Z16, Z20
+	VCMPPD       $0x1e, Z11, Z20, K1
+	VMOVAPD      Z2, K1, Z12
+	VMAXPD       Z11, Z20, Z11
+	VADDPD       2112(CX), Z17, Z20
+	VCMPPD       $0x1e, Z11, Z20, K1
+	VMOVAPD      Z3, K1, Z12
+	VMAXPD       Z11, Z20, Z11
+	VADDPD       2560(CX), Z18, Z20
+	VCMPPD       $0x1e, Z11, Z20, K1
+	VMOVAPD      Z4, K1, Z12
+	VMAXPD       Z11, Z20, Z11
+	VADDPD       3008(CX), Z19, Z20
+	VCMPPD       $0x1e, Z11, Z20, K1
+	VMOVAPD      Z5, K1, Z12
+	VMAXPD       Z11, Z20, Z11
+	VPMOVQB      Z12, 40(R8)
+	VXORPD       Z20, Z20, Z20
+	VADDPD       384(CX), Z13, Z12
+	VADDPD       832(CX), Z14, Z21
+	VCMPPD       $0x1e, Z12, Z21, K1
+	VMOVAPD      Z0, K1, Z20
+	VMAXPD       Z12, Z21, Z12
+	VADDPD       1280(CX), Z15, Z21
+	VCMPPD       $0x1e, Z12, Z21, K1
+	VMOVAPD      Z1, K1, Z20
+	VMAXPD       Z12, Z21, Z12
+	VADDPD       1728(CX), Z16, Z21
+	VCMPPD       $0x1e, Z12, Z21, K1
+	VMOVAPD      Z2, K1, Z20
+	VMAXPD       Z12, Z21, Z12
+	VADDPD       2176(CX), Z17, Z21
+	VCMPPD       $0x1e, Z12, Z21, K1
+	VMOVAPD      Z3, K1, Z20
+	VMAXPD       Z12, Z21, Z12
+	VADDPD       2624(CX), Z18, Z21
+	VCMPPD       $0x1e, Z12, Z21, K1
+	VMOVAPD      Z4, K1, Z20
+	VMAXPD       Z12, Z21, Z12
+	VADDPD       3072(CX), Z19, Z21
+	VCMPPD       $0x1e, Z12, Z21, K1
+	VMOVAPD      Z5, K1, Z20
+	VMAXPD       Z12, Z21, Z12
+	VPMOVQB      Z20, 48(R8)
+	TESTQ        SI, SI
+	JG           L172
+	VMOVUPD      Z6, (DX)
+	VMOVUPD      Z7, 64(DX)
+	VMOVUPD      Z8, 128(DX)
+	VMOVUPD      Z9, 192(DX)
+	VMOVUPD      Z10, 256(DX)
+	VMOVUPD      Z11, 320(DX)
+	VMOVUPD      Z12, 384(DX)
+	VMOVUPD      Z13, (BX)
+	VMOVUPD      Z14, 64(BX)
+	VMOVUPD      Z15, 128(BX)
+	VMOVUPD      Z16, 192(BX)
+	VMOVUPD      Z17, 256(BX)
+	VMOVUPD      Z18, 320(BX)
+	VMOVUPD      Z19, 384(BX)
+	JMP          L152
+
+L171:
+	MOVQ         stride+24(FP), AX
+	SHLQ         $0x03, AX
+	MOVQ         scores+48(FP), CX
+	MOVQ         ahead+56(FP), DX
+	MOVQ         here+64(FP), BX
+	VBROADCASTSD c1<>+0(SB), Z0
+	VBROADCASTSD c2<>+0(SB), Z1
+	VBROADCASTSD c3<>+0(SB), Z2
+	VBROADCASTSD c4<>+0(SB), Z3
+	VBROADCASTSD c5<>+0(SB), Z4
+	VBROADCASTSD c6<>+0(SB), Z5
+	VBROADCASTSD c7<>+0(SB), Z6
+	VMOVUPD      (DX), Z7
+	VMOVUPD      64(DX), Z8
+	VMOVUPD      128(DX), Z9
+	VMOVUPD      192(DX), Z10
+	VMOVUPD      256(DX), Z11
+	VMOVUPD      320(DX), Z12
+	VMOVUPD      384(DX), Z13
+	VMOVUPD      448(DX), Z14
+	MOVQ         n+32(FP), SI
+	MOVQ         states+40(FP), DI
+	SHLQ         $0x03, DI
+	MOVQ         DI, R8
+	IMULQ        SI, R8
+	ADDQ         choices+72(FP), R8
+
+L174:
+	DECQ   SI
+	SUBQ   DI, R8
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	VXORPD Z20, Z20, Z20
+	VXORPD Z21, Z21, Z21
+	VXORPD Z22, Z22, Z22
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
 L175:
 	MOVQ         64(R9), R11
-	VMOVUPD      (R9), Z16
-	VBROADCASTSD (R11)(SI*8), Z17
-	VFMADD231PD  Z17, Z16, Z8
+	VMOVUPD      (R9), Z23
+	VBROADCASTSD (R11)(SI*8), Z24
+	VFMADD231PD  Z24, Z23, Z15
 	ADDQ         AX, R11
-	VBROADCASTSD (R11)(SI*8), Z17
-	VFMADD231PD  Z17, Z16, Z9
+	VBROADCASTSD (R11)(SI*8), Z24
+	VFMADD231PD  Z24, Z23, Z16
 	ADDQ         AX, R11
-	VBROADCASTSD (R11)(SI*8), Z17
-	VFMADD231PD  Z17, Z16, Z10
+	VBROADCASTSD (R11)(SI*8), Z24
+	VFMADD231PD  Z24, Z23, Z17
 	ADDQ         AX, R11
-	VBROADCASTSD (R11)(SI*8), Z17
-	VFMADD231PD  Z17, Z16, Z11
+	VBROADCASTSD (R11)(SI*8), Z24
+	VFMADD231PD  Z24, Z23, Z18
 	ADDQ         AX, R11
-	VBROADCASTSD (R11)(SI*8), Z17
-	VFMADD231PD  Z17, Z16, Z12
+	VBROADCASTSD (R11)(SI*8), Z24
+	VFMADD231PD  Z24, Z23, Z19
 	ADDQ         AX, R11
-	VBROADCASTSD (R11)(SI*8), Z17
-	VFMADD231PD  Z17, Z16, Z13
+	VBROADCASTSD (R11)(SI*8), Z24
+	VFMADD231PD  Z24, Z23, Z20
 	ADDQ         AX, R11
-	VBROADCASTSD (R11)(SI*8), Z17
-	VFMADD231PD  Z17, Z16, Z14
+	VBROADCASTSD (R11)(SI*8), Z24
+	VFMADD231PD  Z24, Z23, Z21
 	ADDQ         AX, R11
-	VBROADCASTSD (R11)(SI*8), Z17
-	VFMADD231PD  Z17, Z16, Z15
+	VBROADCASTSD (R11)(SI*8), Z24
+	VFMADD231PD  Z24, Z23, Z22
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
 	JG           L175
-	VADDPD       Z0, Z8, Z8
-	VADDPD       Z1, Z9, Z9
-	VADDPD       Z2, Z10, Z10
-	VADDPD       Z3, Z11, Z11
-	VADDPD       Z4, Z12, Z12
-	VADDPD       Z5, Z13, Z13
-	VADDPD       Z6, Z14, Z14
 	VADDPD       Z7, Z15, Z15
-	VXORPD       Z1, Z1, Z1
-	VADDPD       (CX), Z8, Z0
-	VADDPD       512(CX), Z9, Z2
-	VBROADCASTSD c1<>+0(SB), Z3
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z3, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VADDPD       1024(CX), Z10, Z2
-	VBROADCASTSD c2<>+0(SB), Z3
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z3, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VADDPD       1536(CX), Z11, Z2
-	VBROADCASTSD c3<>+0(SB), Z3
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z3, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VADDPD       2048(CX), Z12, Z2
-	VBROADCASTSD c4<>+0(SB), Z3
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z3, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VADDPD       2560(CX), Z13, Z2
-	VBROADCASTSD c5<>+0(SB), Z3
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z3, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VADDPD       3072(CX), Z14, Z2
-	VBROADCASTSD c6<>+0(SB), Z3
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z3, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VADDPD       3584(CX), Z15, Z2
-	VBROADCASTSD c7<>+0(SB), Z3
-	VCMPPD       $0x1e, Z0, Z2, K1
-	VMOVAPD      Z3, K1, Z1
-	VMAXPD       Z0, Z2, Z0
-	VPMOVQB      Z1, (R8)
-	VXORPD       Z2, Z2, Z2
-	VADDPD       64(CX), Z8, Z1
-	VADDPD       576(CX), Z9, Z3
-	VBROADCASTSD c1<>+0(SB), Z4
-	VCMPPD       $0x1e, Z1, Z3, K1
-	VMOVAPD      Z4, K1, Z2
-	VMAXPD       Z1, Z3, Z1
-	VADDPD       1088(CX), Z10, Z3
-	VBROADCASTSD c2<>+0(SB), Z4
-	VCMPPD       $0x1e, Z1, Z3, K1
-	VMOVAPD      Z4, K1, Z2
-	VMAXPD       Z1, Z3, Z1
-	VADDPD       1600(CX), Z11, Z3
-	VBROADCASTSD c3<>+0(SB), Z4
-	VCMPPD       $0x1e, Z1, Z3, K1
-	VMOVAPD      Z4, K1, Z2
-	VMAXPD       Z1, Z3, Z1
-	VADDPD       2112(CX), Z12, Z3
-	VBROADCASTSD c4<>+0(SB), Z4
-	VCMPPD       $0x1e, Z1, Z3, K1
-	VMOVAPD      Z4, K1, Z2
-	VMAXPD       Z1, Z3, Z1
-	VADDPD       2624(CX), Z13, Z3
-	VBROADCASTSD c5<>+0(SB), Z4
-	VCMPPD       $0x1e, Z1, Z3, K1
-	VMOVAPD      Z4, K1, Z2
-	VMAXPD       Z1, Z3, Z1
-	VADDPD       3136(CX), Z14, Z3
-	VBROADCASTSD c6<>+0(SB), Z4
-	VCMPPD       $0x1e, Z1, Z3, K1
-	VMOVAPD      Z4, K1, Z2
-	VMAXPD       Z1, Z3, Z1
-	VADDPD       3648(CX), Z15, Z3
-	VBROADCASTSD c7<>+0(SB), Z4
-	VCMPPD       $0x1e, Z1, Z3, K1
-	VMOVAPD      Z4, K1, Z2
-	VMAXPD       Z1, Z3, Z1
-	VPMOVQB      Z2, 8(R8)
-	VXORPD       Z3, Z3, Z3
-	VADDPD       128(CX), Z8, Z2
-	VADDPD       640(CX), Z9, Z4
-	VBROADCASTSD c1<>+0(SB), Z5
-	VCMPPD       $0x1e, Z2, Z4, K1
-	VMOVAPD      Z5, K1, Z3
-	VMAXPD       Z2, Z4, Z2
-	VADDPD       1152(CX), Z10, Z4
-	VBROADCASTSD c2<>+0(SB), Z5
-	VCMPPD       $0x1e, Z2, Z4, K1
-	VMOVAPD      Z5, K1, Z3
-	VMAXPD       Z2, Z4, Z2
-	VADDPD       1664(CX), Z11, Z4
-	VBROADCASTSD c3<>+0(SB), Z5
-	VCMPPD       $0x1e, Z2, Z4, K1
-	VMOVAPD      Z5, K1, Z3
-	VMAXPD       Z2, Z4, Z2
-	VADDPD       2176(CX), Z12, Z4
-	VBROADCASTSD c4<>+0(SB), Z5
-	VCMPPD       $0x1e, Z2, Z4, K1
-	VMOVAPD      Z5, K1, Z3
-	VMAXPD       Z2, Z4, Z2
-	VADDPD       2688(CX), Z13, Z4
-	VBROADCASTSD c5<>+0(SB), Z5
-	VCMPPD       $0x1e, Z2, Z4, K1
-	VMOVAPD      Z5, K1, Z3
-	VMAXPD       Z2, Z4, Z2
-	VADDPD       3200(CX), Z14, Z4
-	VBROADCASTSD c6<>+0(SB), Z5
-	VCMPPD       $0x1e, Z2, Z4, K1
-	VMOVAPD      Z5, K1, Z3
-	VMAXPD       Z2, Z4, Z2
-	VADDPD       3712(CX), Z15, Z4
-	VBROADCASTSD c7<>+0(SB), Z5
-	VCMPPD       $0x1e, Z2, Z4, K1
-	VMOVAPD      Z5, K1, Z3
-	VMAXPD       Z2, Z4, Z2
-	VPMOVQB      Z3, 16(R8)
-	VXORPD       Z4, Z4, Z4
-	VADDPD       192(CX), Z8, Z3
-	VADDPD       704(CX), Z9, Z5
-	VBROADCASTSD c1<>+0(SB), Z6
-	VCMPPD       $0x1e, Z3, Z5, K1
-	VMOVAPD      Z6, K1, Z4
-	VMAXPD       Z3, Z5, Z3
-	VADDPD       1216(CX), Z10, Z5
-	VBROADCASTSD c2<>+0(SB), Z6
-	VCMPPD       $0x1e, Z3, Z5, K1
-	VMOVAPD      Z6, K1, Z4
-	VMAXPD       Z3, Z5, Z3
-	VADDPD       1728(CX), Z11, Z5
-	VBROADCASTSD c3<>+0(SB), Z6
-	VCMPPD       $0x1e, Z3, Z5, K1
-	VMOVAPD      Z6, K1, Z4
-	VMAXPD       Z3, Z5, Z3
-	VADDPD       2240(CX), Z12, Z5
-	VBROADCASTSD c4<>+0(SB), Z6
-	VCMPPD       $0x1e, Z3, Z5, K1
-	VMOVAPD      Z6, K1, Z4
-	VMAXPD       Z3, Z5, Z3
-	VADDPD       2752(CX), Z13, Z5
-	VBROADCASTSD c5<>+0(SB), Z6
-	VCMPPD       $0x1e, Z3, Z5, K1
-	VMOVAPD      Z6, K1, Z4
-	VMAXPD       Z3, Z5, Z3
-	VADDPD       3264(CX), Z14, Z5
-	VBROADCASTSD c6<>+0(SB), Z6
-	VCMPPD       $0x1e, Z3, Z5, K1
-	VMOVAPD      Z6, K1, Z4
-	VMAXPD       Z3, Z5, Z3
-	VADDPD       3776(CX), Z15, Z5
-	VBROADCASTSD c7<>+0(SB), Z6
-	VCMPPD       $0x1e, Z3, Z5, K1
-	VMOVAPD      Z6, K1, Z4
-	VMAXPD       Z3, Z5, Z3
-	VPMOVQB      Z4, 24(R8)
-	VXORPD       Z5, Z5, Z5
-	VADDPD       256(CX), Z8, Z4
-	VADDPD       768(CX), Z9, Z6
-	VBROADCASTSD c1<>+0(SB), Z7
-	VCMPPD       $0x1e, Z4, Z6, K1
-	VMOVAPD      Z7, K1, Z5
-	VMAXPD       Z4, Z6, Z4
-	VADDPD       1280(CX), Z10, Z6
-	VBROADCASTSD c2<>+0(SB), Z7
-	VCMPPD       $0x1e, Z4, Z6, K1
-	VMOVAPD      Z7, K1, Z5
-	VMAXPD       Z4, Z6, Z4
-	VADDPD       1792(CX), Z11, Z6
-	VBROADCASTSD c3<>+0(SB), Z7
-	VCMPPD       $0x1e, Z4, Z6, K1
-	VMOVAPD      Z7, K1, Z5
-	VMAXPD       Z4, Z6, Z4
-	VADDPD       2304(CX), Z12, Z6
-	VBROADCASTSD c4<>+0(SB), Z7
-	VCMPPD       $0x1e, Z4, Z6, K1
-	VMOVAPD      Z7, K1, Z5
-	VMAXPD       Z4, Z6, Z4
-	VADDPD       2816(CX), Z13, Z6
-	VBROADCASTSD c5<>+0(SB), Z7
-	VCMPPD       $0x1e, Z4, Z6, K1
-	VMOVAPD      Z7, K1, Z5
-	VMAXPD       Z4, Z6, Z4
-	VADDPD       3328(CX), Z14, Z6
-	VBROADCASTSD c6<>+0(SB), Z7
-	VCMPPD       $0x1e, Z4, Z6, K1
-	VMOVAPD      Z7, K1, Z5
-	VMAXPD       Z4, Z6, Z4
-	VADDPD       3840(CX), Z15, Z6
-	VBROADCASTSD c7<>+0(SB), Z7
-	VCMPPD       $0x1e, Z4, Z6, K1
-	VMOVAPD      Z7, K1, Z5
-	VMAXPD       Z4, Z6, Z4
-	VPMOVQB      Z5, 32(R8)
-	VXORPD       Z6, Z6, Z6
-	VADDPD       320(CX), Z8, Z5
-	VADDPD       832(CX), Z9, Z7
-	VBROADCASTSD c1<>+0(SB), Z16
-	VCMPPD       $0x1e, Z5, Z7, K1
-	VMOVAPD      Z16, K1, Z6
-	VMAXPD       Z5, Z7, Z5
-	VADDPD       1344(CX), Z10, Z7
-	VBROADCASTSD c2<>+0(SB), Z16
-	VCMPPD       $0x1e, Z5, Z7, K1
-	VMOVAPD      Z16, K1, Z6
-	VMAXPD       Z5, Z7, Z5
-	VADDPD       1856(CX), Z11, Z7
-	VBROADCASTSD c3<>+0(SB), Z16
-	VCMPPD       $0x1e, Z5, Z7, K1
-	VMOVAPD      Z16, K1, Z6
-	VMAXPD       Z5, Z7, Z5
-	VADDPD       2368(CX), Z12, Z7
-	VBROADCASTSD c4<>+0(SB), Z16
-	VCMPPD       $0x1e, Z5, Z7, K1
-	VMOVAPD      Z16, K1, Z6
-	VMAXPD       Z5, Z7, Z5
-	VADDPD       2880(CX), Z13, Z7
-	VBROADCASTSD c5<>+0(SB), Z16
-	VCMPPD       $0x1e, Z5, Z7, K1
-	VMOVAPD      Z16, K1, Z6
-	VMAXPD       Z5, Z7, Z5
-	VADDPD       3392(CX), Z14, Z7
-	VBROADCASTSD c6<>+0(SB), Z16
-	VCMPPD       $0x1e, Z5, Z7, K1
-	VMOVAPD      Z16, K1, Z6
-	VMAXPD       Z5, Z7, Z5
-	VADDPD       3904(CX), Z15, Z7
-	VBROADCASTSD c7<>+0(SB), Z16
-	VCMPPD       $0x1e, Z5, Z7, K1
-	VMOVAPD      Z16, K1, Z6
-	VMAXPD       Z5, Z7, Z5
-	VPMOVQB      Z6, 40(R8)
-	VXORPD       Z7, Z7, Z7
-	VADDPD       384(CX), Z8, Z6
-	VADDPD       896(CX), Z9, Z16
-	VBROADCASTSD c1<>+0(SB), Z17
-	VCMPPD       $0x1e, Z6, Z16, K1
-	VMOVAPD      Z17, K1, Z7
-	VMAXPD       Z6, Z16, Z6
-	VADDPD       1408(CX), Z10, Z16
-	VBROADCASTSD c2<>+0(SB), Z17
-	VCMPPD       $0x1e, Z6, Z16, K1
-	VMOVAPD      Z17, K1, Z7
-	VMAXPD       Z6, Z16, Z6
-	VADDPD       1920(CX), Z11, Z16
-	VBROADCASTSD c3<>+0(SB), Z17
-	VCMPPD       $0x1e, Z6, Z16, K1
-	VMOVAPD      Z17, K1, Z7
-	VMAXPD       Z6, Z16, Z6
-	VADDPD       2432(CX), Z12, Z16
-	VBROADCASTSD c4<>+0(SB), Z17
-	VCMPPD       $0x1e, Z6, Z16, K1
-	VMOVAPD      Z17, K1, Z7
-	VMAXPD       Z6, Z16, Z6
-	VADDPD       2944(CX), Z13, Z16
-	VBROADCASTSD c5<>+0(SB), Z17
-	VCMPPD       $0x1e, Z6, Z16, K1
-	VMOVAPD      Z17, K1, Z7
-	VMAXPD       Z6, Z16, Z6
-	VADDPD       3456(CX), Z14, Z16
-	VBROADCASTSD c6<>+0(SB), Z17
-	VCMPPD       $0x1e, Z6, Z16, K1
-	VMOVAPD      Z17, K1, Z7
-	VMAXPD       Z6, Z16, Z6
-	VADDPD       3968(CX), Z15, Z16
-	VBROADCASTSD c7<>+0(SB), Z17
-	VCMPPD       $0x1e, Z6, Z16, K1
-	VMOVAPD      Z17, K1, Z7
-	VMAXPD       Z6, Z16, Z6
-	VPMOVQB      Z7, 48(R8)
-	VXORPD       Z16, Z16, Z16
-	VADDPD       448(CX), Z8, Z7
-	VADDPD       960(CX), Z9, Z17
-	VBROADCASTSD c1<>+0(SB), Z18
-	VCMPPD       $0x1e, Z7, Z17, K1
-	VMOVAPD      Z18, K1, Z16
-	VMAXPD       Z7, Z17, Z7
-	VADDPD       1472(CX), Z10, Z17
-	VBROADCASTSD c2<>+0(SB), Z18
-	VCMPPD       $0x1e, Z7, Z17, K1
-	VMOVAPD      Z18, K1, Z16
-	VMAXPD       Z7, Z17, Z7
-	VADDPD       1984(CX), Z11, Z17
-	VBROADCASTSD c3<>+0(SB), Z18
-	VCMPPD       $0x1e, Z7, Z17, K1
-	VMOVAPD      Z18, K1, Z16
-	VMAXPD       Z7, Z17, Z7
-	VADDPD       2496(CX), Z12, Z17
-	VBROADCASTSD c4<>+0(SB), Z18
-	VCMPPD       $0x1e, Z7, Z17, K1
-	VMOVAPD      Z18, K1, Z16
-	VMAXPD       Z7, Z17, Z7
-	VADDPD       3008(CX), Z13, Z17
-	VBROADCASTSD c5<>+0(SB), Z18
-	VCMPPD       $0x1e, Z7, Z17, K1
-	VMOVAPD      Z18, K1, Z16
-	VMAXPD       Z7, Z17, Z7
-	VADDPD       3520(CX), Z14, Z17
-	VBROADCASTSD c6<>+0(SB), Z18
-	VCMPPD       $0x1e, Z7, Z17, K1
-	VMOVAPD      Z18, K1, Z16
-	VMAXPD       Z7, Z17, Z7
-	VADDPD       4032(CX), Z15, Z17
-	VBROADCASTSD c7<>+0(SB), Z18
-	VCMPPD       $0x1e, Z7, Z17, K1
-	VMOVAPD      Z18, K1, Z16
-	VMAXPD       Z7, Z17, Z7
-	VPMOVQB      Z16, 56(R8)
+	VADDPD       Z8, Z16, Z16
+	VADDPD       Z9, Z17, Z17
+	VADDPD       Z10, Z18, Z18
+	VADDPD       Z11, Z19, Z19
+	VADDPD       Z12, Z20, Z20
+	VADDPD       Z13, Z21, Z21
+	VADDPD       Z14, Z22, Z22
+	VXORPD       Z8, Z8, Z8
+	VADDPD       (CX), Z15, Z7
+	VADDPD       512(CX), Z16, Z9
+	VCMPPD       $0x1e, Z7, Z9, K1
+	VMOVAPD      Z0, K1, Z8
+	VMAXPD       Z7, Z9, Z7
+	VADDPD       1024(CX), Z17, Z9
+	VCMPPD       $0x1e, Z7, Z9, K1
+	VMOVAPD      Z1, K1, Z8
+	VMAXPD       Z7, Z9, Z7
+	VADDPD       1536(CX), Z18, Z9
+	VCMPPD       $0x1e, Z7, Z9, K1
+	VMOVAPD      Z2, K1, Z8
+	VMAXPD       Z7, Z9, Z7
+	VADDPD       2048(CX), Z19, Z9
+	VCMPPD       $0x1e, Z7, Z9, K1
+	VMOVAPD      Z3, K1, Z8
+	VMAXPD       Z7, Z9, Z7
+	VADDPD       2560(CX), Z20, Z9
+	VCMPPD       $0x1e, Z7, Z9, K1
+	VMOVAPD      Z4, K1, Z8
+	VMAXPD       Z7, Z9, Z7
+	VADDPD       3072(CX), Z21, Z9
+	VCMPPD       $0x1e, Z7, Z9, K1
+	VMOVAPD      Z5, K1, Z8
+	VMAXPD       Z7, Z9, Z7
+	VADDPD       3584(CX), Z22, Z9
+	VCMPPD       $0x1e, Z7, Z9, K1
+	VMOVAPD      Z6, K1, Z8
+	VMAXPD       Z7, Z9, Z7
+	VPMOVQB      Z8, (R8)
+	VXORPD       Z9, Z9, Z9
+	VADDPD       64(CX), Z15, Z8
+	VADDPD       576(CX), Z16, Z10
+	VCMPPD       $0x1e, Z8, Z10, K1
+	VMOVAPD      Z0, K1, Z9
+	VMAXPD       Z8, Z10, Z8
+	VADDPD       1088(CX), Z17, Z10
+	VCMPPD       $0x1e, Z8, Z10, K1
+	VMOVAPD      Z1, K1, Z9
+	VMAXPD       Z8, Z10, Z8
+	VADDPD       1600(CX), Z18, Z10
+	VCMPPD       $0x1e, Z8, Z10, K1
+	VMOVAPD      Z2, K1, Z9
+	VMAXPD       Z8, Z10, Z8
+	VADDPD       2112(CX), Z19, Z10
+	VCMPPD       $0x1e, Z8, Z10, K1
+	VMOVAPD      Z3, K1, Z9
+	VMAXPD       Z8, Z10, Z8
+	VADDPD       2624(CX), Z20, Z10
+	VCMPPD       $0x1e, Z8, Z10, K1
+	VMOVAPD      Z4, K1, Z9
+	VMAXPD       Z8, Z10, Z8
+	VADDPD       3136(CX), Z21, Z10
+	VCMPPD       $0x1e, Z8, Z10, K1
+	VMOVAPD      Z5, K1, Z9
+	VMAXPD       Z8, Z10, Z8
+	VADDPD       3648(CX), Z22, Z10
+	VCMPPD       $0x1e, Z8, Z10, K1
+	VMOVAPD      Z6, K1, Z9
+	VMAXPD       Z8, Z10, Z8
+	VPMOVQB      Z9, 8(R8)
+	VXORPD       Z10, Z10, Z10
+	VADDPD       128(CX), Z15, Z9
+	VADDPD       640(CX), Z16, Z11
+	VCMPPD       $0x1e, Z9, Z11, K1
+	VMOVAPD      Z0, K1, Z10
+	VMAXPD       Z9, Z11, Z9
+	VADDPD       1152(CX), Z17, Z11
+	VCMPPD       $0x1e, Z9, Z11, K1
+	VMOVAPD      Z1, K1, Z10
+	VMAXPD       Z9, Z11, Z9
+	VADDPD       1664(CX), Z18, Z11
+	VCMPPD       $0x1e, Z9, Z11, K1
+	VMOVAPD      Z2, K1, Z10
+	VMAXPD       Z9, Z11, Z9
+	VADDPD       2176(CX), Z19, Z11
+	VCMPPD       $0x1e, Z9, Z11, K1
+	VMOVAPD      Z3, K1, Z10
+	VMAXPD       Z9, Z11, Z9
+	VADDPD       2688(CX), Z20, Z11
+	VCMPPD       $0x1e, Z9, Z11, K1
+	VMOVAPD      Z4, K1, Z10
+	VMAXPD       Z9, Z11, Z9
+	VADDPD       3200(CX), Z21, Z11
+	VCMPPD       $0x1e, Z9, Z11, K1
+	VMOVAPD      Z5, K1, Z10
+	VMAXPD       Z9, Z11, Z9
+	VADDPD       3712(CX), Z22, Z11
+	VCMPPD       $0x1e, Z9, Z11, K1
+	VMOVAPD      Z6, K1, Z10
+	VMAXPD       Z9, Z11, Z9
+	VPMOVQB      Z10, 16(R8)
+	VXORPD       Z11, Z11, Z11
+	VADDPD       192(CX), Z15, Z10
+	VADDPD       704(CX), Z16, Z12
+	VCMPPD       $0x1e, Z10, Z12, K1
+	VMOVAPD      Z0, K1, Z11
+	VMAXPD       Z10, Z12, Z10
+	VADDPD       1216(CX), Z17, Z12
+	VCMPPD       $0x1e, Z10, Z12, K1
+	VMOVAPD      Z1, K1, Z11
+	VMAXPD       Z10, Z12, Z10
+	VADDPD       1728(CX), Z18, Z12
+	VCMPPD       $0x1e, Z10, Z12, K1
+	VMOVAPD      Z2, K1, Z11
+	VMAXPD       Z10, Z12, Z10
+	VADDPD       2240(CX), Z19, Z12
+	VCMPPD       $0x1e, Z10, Z12, K1
+	VMOVAPD      Z3, K1, Z11
+	VMAXPD       Z10, Z12, Z10
+	VADDPD       2752(CX), Z20, Z12
+	VCMPPD       $0x1e, Z10, Z12, K1
+	VMOVAPD      Z4, K1, Z11
+	VMAXPD       Z10, Z12, Z10
+	VADDPD       3264(CX), Z21, Z12
+	VCMPPD       $0x1e, Z10, Z12, K1
+	VMOVAPD      Z5, K1, Z11
+	VMAXPD       Z10, Z12, Z10
+	VADDPD       3776(CX), Z22, Z12
+	VCMPPD       $0x1e, Z10, Z12, K1
+	VMOVAPD      Z6, K1, Z11
+	VMAXPD       Z10, Z12, Z10
+	VPMOVQB      Z11, 24(R8)
+	VXORPD       Z12, Z12, Z12
+	VADDPD       256(CX), Z15, Z11
+	VADDPD       768(CX), Z16, Z13
+	VCMPPD       $0x1e, Z11, Z13, K1
+	VMOVAPD      Z0, K1, Z12
+	VMAXPD       Z11, Z13, Z11
+	VADDPD       1280(CX), Z17, Z13
+	VCMPPD       $0x1e, Z11, Z13, K1
+	VMOVAPD      Z1, K1, Z12
+	VMAXPD       Z11, Z13, Z11
+	VADDPD       1792(CX), Z18, Z13
+	VCMPPD       $0x1e, Z11, Z13, K1
+	VMOVAPD      Z2, K1, Z12
+	VMAXPD       Z11, Z13, Z11
+	VADDPD       2304(CX), Z19, Z13
+	VCMPPD       $0x1e, Z11, Z13, K1
+	VMOVAPD      Z3, K1, Z12
+	VMAXPD       Z11, Z13, Z11
+	VADDPD       2816(CX), Z20, Z13
+	VCMPPD       $0x1e, Z11, Z13, K1
+	VMOVAPD      Z4, K1, Z12
+	VMAXPD       Z11, Z13, Z11
+	VADDPD       3328(CX), Z21, Z13
+	VCMPPD       $0x1e, Z11, Z13, K1
+	VMOVAPD      Z5, K1, Z12
+	VMAXPD       Z11, Z13, Z11
+	VADDPD       3840(CX), Z22, Z13
+	VCMPPD       $0x1e, Z11, Z13, K1
+	VMOVAPD      Z6, K1, Z12
+	VMAXPD       Z11, Z13, Z11
+	VPMOVQB      Z12, 32(R8)
+	VXORPD       Z13, Z13, Z13
+	VADDPD       320(CX), Z15, Z12
+	VADDPD       832(CX), Z16, Z14
+	VCMPPD       $0x1e, Z12, Z14, K1
+	VMOVAPD      Z0, K1, Z13
+	VMAXPD       Z12, Z14, Z12
+	VADDPD       1344(CX), Z17, Z14
+	VCMPPD       $0x1e, Z12, Z14, K1
+	VMOVAPD      Z1, K1, Z13
+	VMAXPD       Z12, Z14, Z12
+	VADDPD       1856(CX), Z18, Z14
+	VCMPPD       $0x1e, Z12, Z14, K1
+	VMOVAPD      Z2, K1, Z13
+	VMAXPD       Z12, Z14, Z12
+	VADDPD       2368(CX), Z19, Z14
+	VCMPPD       $0x1e, Z12, Z14, K1
+	VMOVAPD      Z3, K1, Z13
+	VMAXPD       Z12, Z14, Z12
+	VADDPD       2880(CX), Z20, Z14
+	VCMPPD       $0x1e, Z12, Z14, K1
+	VMOVAPD      Z4, K1, Z13
+	VMAXPD       Z12, Z14, Z12
+	VADDPD       3392(CX), Z21, Z14
+	VCMPPD       $0x1e, Z12, Z14, K1
+	VMOVAPD      Z5, K1, Z13
+	VMAXPD       Z12, Z14, Z12
+	VADDPD       3904(CX), Z22, Z14
+	VCMPPD       $0x1e, Z12, Z14, K1
+	VMOVAPD      Z6, K1, Z13
+	VMAXPD       Z12, Z14, Z12
+	VPMOVQB      Z13, 40(R8)
+	VXORPD       Z14, Z14, Z14
+	VADDPD       384(CX), Z15, Z13
+	VADDPD       896(CX), Z16, Z23
+	VCMPPD       $0x1e, Z13, Z23, K1
+	VMOVAPD      Z0, K1, Z14
+	VMAXPD       Z13, Z23, Z13
+	VADDPD       1408(CX), Z17, Z23
+	VCMPPD       $0x1e, Z13, Z23, K1
+	VMOVAPD      Z1, K1, Z14
+	VMAXPD       Z13, Z23, Z13
+	VADDPD       1920(CX), Z18, Z23
+	VCMPPD       $0x1e, Z13, Z23, K1
+	VMOVAPD      Z2, K1, Z14
+	VMAXPD       Z13, Z23, Z13
+	VADDPD       2432(CX), Z19, Z23
+	VCMPPD       $0x1e, Z13, Z23, K1
+	VMOVAPD      Z3, K1, Z14
+	VMAXPD       Z13, Z23, Z13
+	VADDPD       2944(CX), Z20, Z23
+	VCMPPD       $0x1e, Z13, Z23, K1
+	VMOVAPD      Z4, K1, Z14
+	VMAXPD       Z13, Z23, Z13
+	VADDPD       3456(CX), Z21, Z23
+	VCMPPD       $0x1e, Z13, Z23, K1
+	VMOVAPD      Z5, K1, Z14
+	VMAXPD       Z13, Z23, Z13
+	VADDPD       3968(CX), Z22, Z23
+	VCMPPD       $0x1e, Z13, Z23, K1
+	VMOVAPD      Z6, K1, Z14
+	VMAXPD       Z13, Z23, Z13
+	VPMOVQB      Z14, 48(R8)
+	VXORPD       Z23, Z23, Z23
+	VADDPD       448(CX), Z15, Z14
+	VADDPD       960(CX), Z16, Z24
+	VCMPPD       $0x1e, Z14, Z24, K1
+	VMOVAPD      Z0, K1, Z23
+	VMAXPD       Z14, Z24, Z14
+	VADDPD       1472(CX), Z17, Z24
+	VCMPPD       $0x1e, Z14, Z24, K1
+	VMOVAPD      Z1, K1, Z23
+	VMAXPD       Z14, Z24, Z14
+	VADDPD       1984(CX), Z18, Z24
+	VCMPPD       $0x1e, Z14, Z24, K1
+	VMOVAPD      Z2, K1, Z23
+	VMAXPD       Z14, Z24, Z14
+	VADDPD       2496(CX), Z19, Z24
+	VCMPPD       $0x1e, Z14, Z24, K1
+	VMOVAPD      Z3, K1, Z23
+	VMAXPD       Z14, Z24, Z14
+	VADDPD       3008(CX), Z20, Z24
+	VCMPPD       $0x1e, Z14, Z24, K1
+	VMOVAPD      Z4, K1, Z23
+	VMAXPD       Z14, Z24, Z14
+	VADDPD       3520(CX), Z21, Z24
+	VCMPPD       $0x1e, Z14, Z24, K1
+	VMOVAPD      Z5, K1, Z23
+	VMAXPD       Z14, Z24, Z14
+	VADDPD       4032(CX), Z22, Z24
+	VCMPPD       $0x1e, Z14, Z24, K1
+	VMOVAPD      Z6, K1, Z23
+	VMAXPD       Z14, Z24, Z14
+	VPMOVQB      Z23, 56(R8)
 	TESTQ        SI, SI
 	JG           L174
-	VMOVUPD      Z0, (DX)
-	VMOVUPD      Z1, 64(DX)
-	VMOVUPD      Z2, 128(DX)
-	VMOVUPD      Z3, 192(DX)
-	VMOVUPD      Z4, 256(DX)
-	VMOVUPD      Z5, 320(DX)
-	VMOVUPD      Z6, 384(DX)
-	VMOVUPD      Z7, 448(DX)
-	VMOVUPD      Z8, (BX)
-	VMOVUPD      Z9, 64(BX)
-	VMOVUPD      Z10, 128(BX)
-	VMOVUPD      Z11, 192(BX)
-	VMOVUPD      Z12, 256(BX)
-	VMOVUPD      Z13, 320(BX)
-	VMOVUPD      Z14, 384(BX)
-	VMOVUPD      Z15, 448(BX)
+	VMOVUPD      Z7, (DX)
+	VMOVUPD      Z8, 64(DX)
+	VMOVUPD      Z9, 128(DX)
+	VMOVUPD      Z10, 192(DX)
+	VMOVUPD      Z11, 256(DX)
+	VMOVUPD      Z12, 320(DX)
+	VMOVUPD      Z13, 384(DX)
+	VMOVUPD      Z14, 448(DX)
+	VMOVUPD      Z15, (BX)
+	VMOVUPD      Z16, 64(BX)
+	VMOVUPD      Z17, 128(BX)
+	VMOVUPD      Z18, 192(BX)
+	VMOVUPD      Z19, 256(BX)
+	VMOVUPD      Z20, 320(BX)
+	VMOVUPD      Z21, 384(BX)
+	VMOVUPD      Z22, 448(BX)
 
 L152:
 	VZEROUPPER
@@ -7872,6 +7732,77 @@ L225:
 	VZEROUPPER
 	RET
 
+// func bestVector(top *float64, states *uint8, scores *float64, n int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F
+TEXT ·bestVector(SB), NOSPLIT, $0-32
+	CMPB         ·wide+0(SB), $0x00
+	JE           L227
+	MOVQ         top+0(FP), AX
+	VMOVUPD      (AX), Z0
+	VXORPD       Z1, Z1, Z1
+	MOVQ         scores+16(FP), AX
+	VXORPD       Z2, Z2, Z2
+	VBROADCASTSD c1<>+0(SB), Z3
+	MOVQ         n+24(FP), CX
+
+L228:
+	VMOVUPD (AX), Z4
+	VCMPPD  $0x1e, Z0, Z4, K1
+	VMOVAPD Z2, K1, Z1
+	VMAXPD  Z0, Z4, Z0
+	VPADDQ  Z3, Z2, Z2
+	ADDQ    $0x40, AX
+	DECQ    CX
+	JG      L228
+	MOVQ    top+0(FP), AX
+	VMOVUPD Z0, (AX)
+	MOVQ    states+8(FP), AX
+	VPMOVQB Z1, (AX)
+	VZEROUPPER
+	RET
+
+L227:
+	MOVQ         top+0(FP), AX
+	VMOVUPD      (AX), Y0
+	VMOVUPD      32(AX), Y1
+	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	MOVQ         scores+16(FP), AX
+	VXORPD       Y4, Y4, Y4
+	VBROADCASTSD c1<>+0(SB), Y5
+	MOVQ         n+24(FP), CX
+
+L229:
+	VMOVUPD      (AX), Y6
+	VMOVUPD      32(AX), Y7
+	VCMPPD       $0x1e, Y0, Y6, Y8
+	VBLENDVPD    Y8, Y4, Y2, Y2
+	VMAXPD       Y0, Y6, Y0
+	VCMPPD       $0x1e, Y1, Y7, Y6
+	VBLENDVPD    Y6, Y4, Y3, Y3
+	VMAXPD       Y1, Y7, Y1
+	VPADDQ       Y5, Y4, Y4
+	ADDQ         $0x40, AX
+	DECQ         CX
+	JG           L229
+	MOVQ         top+0(FP), AX
+	VMOVUPD      Y0, (AX)
+	VMOVUPD      Y1, 32(AX)
+	MOVQ         states+8(FP), AX
+	VEXTRACTI128 $0x01, Y2, X0
+	VPACKUSDW    X0, X2, X0
+	VPACKUSDW    X0, X0, X0
+	VPACKUSWB    X0, X0, X0
+	VMOVD        X0, (AX)
+	MOVQ         states+8(FP), AX
+	VEXTRACTI128 $0x01, Y3, X0
+	VPACKUSDW    X0, X3, X0
+	VPACKUSDW    X0, X0, X0
+	VPACKUSWB    X0, X0, X0
+	VMOVD        X0, 4(AX)
+	VZEROUPPER
+	RET
+
 // func traceVector(path *uint8, n int, before *uint8, choices *uint8, width int)
 TEXT ·traceVector(SB), NOSPLIT, $0-40
 	MOVQ    path+0(FP), AX
@@ -7889,7 +7820,7 @@ TEXT ·traceVector(SB), NOSPLIT, $0-40
 	MOVBQZX 7(BX), BX
 	MOVQ    n+8(FP), R13
 
-L227:
+L230:
 	MOVBQZX (CX)(SI*8), SI
 	MOVB    SI, (AX)
 	MOVBQZX 1(CX)(DI*8), DI
@@ -7909,14 +7840,14 @@ L227:
 	ADDQ    DX, CX
 	ADDQ    $0x08, AX
 	DECQ    R13
-	JG      L227
+	JG      L230
 	RET
 
 // func tallyVector(stateSums *float64, transitionSums *float64, lanes int, before *uint8, path *uint8, n int, states *float64, stride int, transitions *float64, width int)
 // Requires: AVX
 TEXT ·tallyVector(SB), NOSPLIT, $0-80
 	CMPQ    lanes+16(FP), $0x00000001
-	JG      L229
+	JG      L232
 	MOVQ    stateSums+0(FP), AX
 	VMOVUPD (AX), Y0
 	MOVQ    transitionSums+8(FP), AX
@@ -7932,7 +7863,7 @@ TEXT ·tallyVector(SB), NOSPLIT, $0-80
 	SHLQ    $0x02, DI
 	MOVQ    n+40(FP), R8
 
-L230:
+L233:
 	MOVBQZX (CX), R9
 	MOVQ    R9, R10
 	IMULQ   DI, R10
@@ -7944,14 +7875,14 @@ L230:
 	ADDQ    $0x08, CX
 	ADDQ    $0x20, DX
 	DECQ    R8
-	JG      L230
+	JG      L233
 	MOVQ    stateSums+0(FP), AX
 	VMOVUPD Y0, (AX)
 	MOVQ    transitionSums+8(FP), AX
 	VMOVUPD Y1, (AX)
-	JMP     L228
+	JMP     L231
 
-L229:
+L232:
 	MOVQ    stateSums+0(FP), AX
 	VMOVUPD (AX), Y0
 	VMOVUPD 32(AX), Y1
@@ -7976,7 +7907,7 @@ L229:
 	SHLQ    $0x02, R10
 	MOVQ    n+40(FP), R11
 
-L231:
+L234:
 	MOVBQZX (SI), R12
 	MOVQ    R12, R13
 	IMULQ   R10, R13
@@ -8012,7 +7943,7 @@ L231:
 	ADDQ    $0x08, SI
 	ADDQ    $0x20, DI
 	DECQ    R11
-	JG      L231
+	JG      L234
 	MOVQ    stateSums+0(FP), AX
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
@@ -8024,6 +7955,6 @@ L231:
 	VMOVUPD Y6, 64(AX)
 	VMOVUPD Y7, 96(AX)
 
-L228:
+L231:
 	VZEROUPPER
 	RET

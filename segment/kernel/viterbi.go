@@ -141,6 +141,21 @@ func (tr *Trellis) choose(ahead, here []Vec, choices []Word) {
 	}
 }
 
+// Best sets top to each lane's highest score, and returns the first states that have it.
+func Best(top *Vec, scores []Vec) (states Word) {
+	if *top = scores[0]; bestFast(top, &states, scores) {
+		return states
+	}
+	for k := range scores {
+		for l, score := range &scores[k] {
+			if score > top[l] {
+				top[l], states[l] = score, uint8(k)
+			}
+		}
+	}
+	return states
+}
+
 // Trace follows choices forward from the states before the first step, and
 // writes each step's states to path, which may be the start of choices.
 func (tr *Trellis) Trace(path []Word, before Word, choices []Word) {

@@ -29,6 +29,7 @@ func main() {
 	mix()
 	viterbi()
 	pruned()
+	best()
 	trace()
 	tally()
 	Generate()

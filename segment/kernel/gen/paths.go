@@ -16,6 +16,25 @@ func loadStates(m Mem, n int) []GPVirtual {
 	return states
 }
 
+func best() {
+	declare("best", "Best", "(top *float64, states *uint8, scores *float64, n int)")
+	both(func(v isa) {
+		top, choice := v.load(at(arg("top")), v.parts()), v.zeros(v.parts())
+		scores, index, one := arg("scores"), v.zeros(1)[0], v.splat(bits(1))
+		times(arg("n"), func() {
+			for i, x := range v.load(at(scores), v.parts()) {
+				v.challenge(x, index, top[i], choice[i])
+			}
+			VPADDQ(one, index, index)
+			ADDQ(U8(vecSize), scores)
+		})
+		v.store(top, at(arg("top")))
+		for i, x := range choice {
+			v.storeBytes(x, at(arg("states")).Offset(i*int(v)))
+		}
+	})
+}
+
 func trace() {
 	declare("trace", "Trellis.Trace", "(path *uint8, n int, before, choices *uint8, width int)")
 	path, choices, width := arg("path"), arg("choices"), scaled("width", 3)

@@ -62,8 +62,13 @@ func (v isa) unrolledViterbi(k int) {
 	stride, scores, ahead, here := scaled("stride", 3), arg("scores"), arg("ahead"), arg("here")
 	// AVX-512 has the registers to carry the scores from one step to the next.
 	var carried, last vecs
+	index := func(to int) VecVirtual { return v.splat(bits(uint64(to))) }
 	if v == avx512 {
-		carried = v.load(at(ahead), k)
+		indexes := make(vecs, k)
+		for to := 1; to < k; to++ {
+			indexes[to] = index(to)
+		}
+		carried, index = v.load(at(ahead), k), func(to int) VecVirtual { return indexes[to] }
 	}
 	backward(slot("states"), func(t, choices GPVirtual) {
 		for part := range v.parts() {
@@ -93,7 +98,7 @@ func (v isa) unrolledViterbi(k int) {
 				for to := 1; to < k; to++ {
 					x := v.reg()
 					VADDPD(vec(scores, to*k+from), last[to], x)
-					v.challenge(x, v.splat(bits(uint64(to))), best, choice)
+					v.challenge(x, index(to), best, choice)
 				}
 				if carried == nil {
 					VMOVUPD(best, vec(ahead, from))
