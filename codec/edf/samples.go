@@ -120,6 +120,13 @@ func (f *File) record(i int) ([]byte, error) {
 	return f.block[(i-f.blockFirst)*f.recordBytes:][:f.recordBytes], nil
 }
 
+// clone returns the same recording with a buffer of its own.
+func (f *File) clone() *File {
+	own := *f
+	own.block = nil
+	return &own
+}
+
 func (f *File) bytesOf(s Signal, record []byte) []byte {
 	return record[s.offset:][:s.samples*f.sampleBytes]
 }

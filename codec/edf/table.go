@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/mixseg/mixseg/codec"
 	"github.com/mixseg/mixseg/schemas"
@@ -18,6 +19,7 @@ const MaxGapRows = 1 << 25
 
 // A table is a recording seen through a recipe: sequence_id, position, and the recipe's columns.
 type table struct {
+	file     *File
 	id       *codec.Dictionary
 	columns  []codec.Column
 	metadata map[string]string
@@ -62,6 +64,7 @@ func OpenTable(r io.ReaderAt, size int64, options codec.OpenOptions) (codec.Tabl
 		name = filepath.Base(name)
 	}
 	t := &table{
+		file:     f,
 		id:       &codec.Dictionary{Values: []string{strings.TrimSuffix(name, filepath.Ext(name))}},
 		columns:  []codec.Column{{Name: schemas.IDColumn, Type: codec.Text}, {Name: schemas.OrderColumn, Type: codec.Int64}},
 		metadata: map[string]string{schemas.RecipeKey: string(stored), schemas.StepSecondsKey: strconv.FormatFloat(step, 'g', -1, 64)},
@@ -77,7 +80,7 @@ func OpenTable(r io.ReaderAt, size int64, options codec.OpenOptions) (codec.Tabl
 		t.batch, t.newSource = codec.BatchRows, func(columns []int) source { return f.rawSource(signals, columns) }
 		return t, nil
 	}
-	powers, err := newPowers(f, recipe, signals, t.rows)
+	powers, err := newPowers(f.clone(), recipe, signals, t.rows)
 	if err != nil {
 		return nil, err
 	}
@@ -87,8 +90,7 @@ func OpenTable(r io.ReaderAt, size int64, options codec.OpenOptions) (codec.Tabl
 
 // rawSource reads the samples of some signals, through a buffer of its own.
 func (f *File) rawSource(signals []Signal, columns []int) source {
-	own := *f
-	own.block = nil
+	own := f.clone()
 	windows, values := make([]window, len(columns)), make([][]float64, len(columns))
 	return func(first, n int) ([][]float64, error) {
 		for i, column := range columns {
@@ -102,6 +104,9 @@ func (f *File) rawSource(signals []Signal, columns []int) source {
 func (t *table) Columns() []codec.Column     { return t.columns }
 func (t *table) Metadata() map[string]string { return t.metadata }
 func (t *table) Rows() int64                 { return int64(t.rows) }
+
+// Start returns the time of position 0; see [File.Start].
+func (t *table) Start() (time.Time, error) { return t.file.clone().Start() }
 
 func (t *table) Scan(columns []int) (codec.Scanner, error) {
 	s := &scanner{table: t, scanned: columns, out: codec.Batch{Vectors: make([]codec.Vector, len(columns))}}

@@ -17,8 +17,8 @@ import (
 // MaxLineBytes limits a line of a BED file.
 const MaxLineBytes = 1 << 20
 
-// ReadBED reads a BED file, plain or gzip. An interval's label is its fourth field, or else unnamed.
-func ReadBED(r io.ReaderAt, size int64, unnamed string, options Options) (*Track, error) {
+// ReadBED reads a BED file, plain or gzip. An interval's label is its fourth field, or else "region".
+func ReadBED(r io.ReaderAt, size int64, options Options) (*Track, error) {
 	text, err := textfile.NewReader(r, size)
 	if err != nil {
 		return nil, err
@@ -29,7 +29,7 @@ func ReadBED(r io.ReaderAt, size int64, unnamed string, options Options) (*Track
 	for lines.Scan() {
 		for part := range strings.SplitSeq(lines.Text(), "\r") {
 			line++
-			if err := t.addLine(part, unnamed); err != nil {
+			if err := t.addLine(part); err != nil {
 				return nil, fmt.Errorf("line %d: %w", line, err)
 			}
 		}
@@ -42,7 +42,7 @@ func ReadBED(r io.ReaderAt, size int64, unnamed string, options Options) (*Track
 	return t.finish()
 }
 
-func (t *Track) addLine(line, unnamed string) error {
+func (t *Track) addLine(line string) error {
 	// Tabs separate the fields where there are any, since names such as "CpG: 111" hold spaces.
 	fields := strings.Split(strings.TrimSpace(line), "\t")
 	if len(fields) < 3 {
@@ -65,8 +65,9 @@ func (t *Track) addLine(line, unnamed string) error {
 	if errFrom != nil || errTo != nil || from < 0 || to < from || to > maxCoordinate {
 		return fmt.Errorf("the start %.20q and end %.20q must be whole numbers in plain digits, from 0, with start <= end", fields[1], fields[2])
 	}
+	label := "region"
 	if len(fields) > 3 && fields[3] != "." {
-		unnamed = cmp.Or(fields[3], unnamed)
+		label = cmp.Or(fields[3], label)
 	}
-	return t.add(fields[0], float64(from), float64(to), unnamed)
+	return t.add(fields[0], float64(from), float64(to), label)
 }

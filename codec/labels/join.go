@@ -14,21 +14,20 @@ import (
 // A Joiner labels the rows of one table. A row takes the label at its middle: the middle of its epoch,
 // or its base.
 type Joiner struct {
-	// Covered counts the rows so far that lie in one of the track's intervals.
-	Covered int64
-
 	track        *Track
 	columns      []codec.Column
 	id, position int
 	step         float64 // the track's units in one position
 	background   int32
 	out          codec.Vector
+	covered      bool
+	counts       []int64 // by code
 }
 
 // Join prepares to label a table. A track of times needs a table that records how long a row lasts.
 func (t *Track) Join(table codec.Table) (j *Joiner, err error) {
 	j = &Joiner{track: t, columns: table.Columns(), step: 1, background: int32(slices.Index(t.names.Values, t.options.Background))}
-	j.out.Dictionary = &t.names
+	j.out.Dictionary, j.counts = &t.names, make([]int64, len(t.names.Values))
 	if t.timed {
 		if j.step, err = strconv.ParseFloat(table.Metadata()[schemas.StepSecondsKey], 64); err != nil {
 			return nil, errors.New("the labels are times, and this input does not say how long a row lasts; they join EDF and BDF recordings")
@@ -73,20 +72,36 @@ func (j *Joiner) Labels(batch *codec.Batch) (codec.Vector, error) {
 	return j.out, nil
 }
 
+// Covered reports whether any row so far lies in one of the track's intervals.
+func (j *Joiner) Covered() bool { return j.covered }
+
+// Counts returns the rows so far with each label.
+func (j *Joiner) Counts() map[string]int64 {
+	counts := map[string]int64{}
+	for code, n := range j.counts {
+		if n > 0 {
+			counts[j.track.names.Values[code]] = n
+		}
+	}
+	return counts
+}
+
 // label appends the labels of some positions of one sequence.
 func (j *Joiner) label(intervals []interval, positions []int64) {
-	var current interval
-	var covered bool
-	for _, position := range positions {
-		if x := (float64(position) + 0.5) * j.step; x < current.from || x >= current.to {
-			if current, covered = find(intervals, x); !covered {
-				current.code = j.background
-			}
+	for len(positions) > 0 {
+		middle := func(i int) float64 { return (float64(positions[i]) + 0.5) * j.step }
+		current, covered := find(intervals, middle(0))
+		if !covered {
+			current.code = j.background
 		}
-		if covered {
-			j.Covered++
+		n := 1
+		for n < len(positions) && middle(n) >= current.from && middle(n) < current.to {
+			n++
 		}
-		j.out.Codes = append(j.out.Codes, current.code)
+		if current.code != unknown {
+			j.counts[current.code] += int64(n)
+		}
+		j.out.Codes, j.covered, positions = codec.Repeat(j.out.Codes, current.code, n), j.covered || covered, positions[n:]
 	}
 }
 

@@ -58,7 +58,7 @@ func joined(table codec.Table, read func() (*Track, error)) string {
 }
 
 func bed(text string, options Options) func() (*Track, error) {
-	return func() (*Track, error) { return ReadBED(strings.NewReader(text), int64(len(text)), "peak", options) }
+	return func() (*Track, error) { return ReadBED(strings.NewReader(text), int64(len(text)), options) }
 }
 
 func events(text string, options Options) func() (*Track, error) {
@@ -118,7 +118,7 @@ func TestEvents(t *testing.T) {
 }
 
 func TestBED(t *testing.T) {
-	const clean, want = "chr1\t3\t4\tx\nchr1\t0\t2\nchr3\t0\t9\tx\n", "peak peak - x - - -"
+	const clean, want = "chr1\t3\t4\tx\nchr1\t0\t2\nchr3\t0\t9\tx\n", "region region - x - - -"
 	var many string
 	for i := range MaxNames + 1 {
 		many += fmt.Sprintf("chr1\t%d\t%d\tCpG: %d\n", i, i+1, i)
@@ -131,7 +131,7 @@ func TestBED(t *testing.T) {
 		strings.NewReplacer("\t", "  ", "\n", "\r").Replace(clean):            want,
 		strings.NewReplacer("chr1", `"chr1"`, "\n", "\t\r\n").Replace(clean):  want,
 		clean + "chr1\t1\t2\t.\nchr1\t4\t4\ty\n":                              want,
-		clean + "chr1\t1\t3\ty\n":                                             `"peak" and "y" overlap at chr1:1`,
+		clean + "chr1\t1\t3\ty\n":                                             `"region" and "y" overlap at chr1:1`,
 		clean + "chr1\t1,000\t2,000\n":                                        `line 4: the start "1,000" and end "2,000" must be whole numbers`,
 		clean + "chr1\t9\t8\n":                                                "start <= end",
 		"chr1,0,2\n":                                                          "line 1: \"chr1,0,2\" is not BED",
