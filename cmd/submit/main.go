@@ -29,6 +29,7 @@ const (
 func commands() []*cli.Command {
 	return []*cli.Command{
 		// One line for each.
+		simulateCommand(),
 	}
 }
 
