@@ -113,7 +113,7 @@ func Advance(chains []Chain, n int) {
 				a := float64(p * c.Emission.Data[j*c.Emission.Stride+t])
 				total += a
 				for to, m := range c.Matrix.values[j*width:][:k] {
-					next[to] = math.FMA(a, m, next[to])
+					next[to] = fma(a, m, next[to])
 				}
 			}
 			bits := math.Float64bits(total) & exponentBits

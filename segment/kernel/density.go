@@ -1,7 +1,5 @@
 package kernel
 
-import "math"
-
 // Form is a sum of squares of affine functions of the observed columns: what a
 // Gaussian's exponent is once its covariance is factored. Its value is
 //
@@ -37,21 +35,27 @@ func SumSquares(dst []float64, x Planes, f *Form) {
 	if len(f.squares) > 0 && sumSquaresFast(padded(dst, n), x.check(f.columns, n), f) {
 		return
 	}
-	clear(dst)
-	weights := f.weights
-	for _, s := range f.squares {
-		columns := x.Data[s.first*x.Stride:]
-		for t := range dst {
-			z := s.shift
-			for d, w := range weights[:s.count] {
-				z = math.FMA(w, columns[d*x.Stride+t], z)
+	var z, sums [Pad]float64
+	for from := 0; from < n; from += Pad {
+		weights := f.weights
+		clear(sums[:])
+		for _, s := range f.squares {
+			for t := range z {
+				z[t] = s.shift
 			}
-			dst[t] = math.FMA(z, z, dst[t])
+			for d, w := range weights[:s.count] {
+				for t, value := range (*[Pad]float64)(x.Data[(s.first+d)*x.Stride+from:]) {
+					z[t] = fma(w, value, z[t])
+				}
+			}
+			for t := range z {
+				sums[t] = fma(z[t], z[t], sums[t])
+			}
+			weights = weights[s.count:]
 		}
-		weights = weights[s.count:]
-	}
-	for t, sum := range dst {
-		dst[t] = math.FMA(sum, f.Scale, f.Base)
+		for t := range dst[from:min(from+Pad, n)] {
+			dst[from+t] = fma(sums[t], f.Scale, f.Base)
+		}
 	}
 }
 

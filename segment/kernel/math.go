@@ -1,6 +1,11 @@
 package kernel
 
-import "math"
+import (
+	"math"
+	"runtime"
+
+	"golang.org/x/sys/cpu"
+)
 
 // Floor stands for the logarithm of zero inside the recursions. Unlike -Inf it
 // gives 0 when multiplied by 0, and 2³² of them still add up to a finite number.
@@ -15,7 +20,7 @@ const (
 	expHigh = 709
 	// rounder, added to a small number, leaves it as an integer in the low bits.
 	rounder = 0x1.8p52
-	ln2Hi   = 0x1.62e42fefa39efp-1
+	ln2Hi   = 0x1.62e42feep-1 // short enough that k·ln2Hi is exact
 	ln2Lo   = math.Ln2 - ln2Hi
 	// sqrtHalfBits is √½, where log cuts the mantissa's range.
 	sqrtHalfBits = 0x3fe6a09e667f3bcd
@@ -40,13 +45,13 @@ func exp(x, low float64) float64 {
 		return 0
 	}
 	x = lesser(x, expHigh)
-	shifted := math.FMA(x, math.Log2E, rounder)
+	shifted := fma(x, math.Log2E, rounder)
 	k := shifted - rounder
-	r := math.FMA(k, -ln2Lo, math.FMA(k, -ln2Hi, x))
-	p := expSeries[0]
-	for _, c := range expSeries[1:] {
-		p = math.FMA(p, r, c)
-	}
+	r := fma(k, -ln2Lo, fma(k, -ln2Hi, x))
+	c := &expSeries
+	p := fma(fma(fma(fma(c[0], r, c[1]), r, c[2]), r, c[3]), r, c[4])
+	p = fma(fma(fma(fma(p, r, c[5]), r, c[6]), r, c[7]), r, c[8])
+	p = fma(fma(fma(fma(fma(p, r, c[9]), r, c[10]), r, c[11]), r, c[12]), r, c[13])
 	return math.Float64frombits(math.Float64bits(p) + math.Float64bits(shifted)<<52)
 }
 
@@ -62,9 +67,18 @@ func log(x, zero float64) float64 {
 	z := s * s
 	p := logSeries[0]
 	for _, c := range logSeries[1:] {
-		p = math.FMA(p, z, c)
+		p = fma(p, z, c)
 	}
-	return math.FMA(k, ln2Hi, s*p)
+	return fma(k, math.Ln2, float64(s*p))
+}
+
+// fma returns a·b+c with one rounding, as the vector kernels do; or with two on
+// an x86 that would have to emulate that at ten times the cost.
+func fma(a, b, c float64) float64 {
+	if runtime.GOARCH == "amd64" && !cpu.X86.HasFMA {
+		return a*b + c
+	}
+	return math.FMA(a, b, c)
 }
 
 // greater and lesser are max and min as the vector instructions define them:

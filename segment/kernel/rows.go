@@ -37,7 +37,7 @@ func LogAdd(dst, src []float64) {
 func AddScaled(dst []float64, a float64, src []float64) {
 	if n := len(dst); !addScaledFast(padded(dst, n), a, padded(src, n)) {
 		for t, x := range src[:n] {
-			dst[t] = math.FMA(a, x, dst[t])
+			dst[t] = fma(a, x, dst[t])
 		}
 	}
 }
@@ -75,7 +75,7 @@ func Dot(a, b []float64) float64 {
 	var sums [Pad]float64
 	if whole > 0 && !dotFast(&sums, a[:whole], b[:whole]) {
 		for t, x := range a[:whole] {
-			sums[t%Pad] = math.FMA(x, b[t], sums[t%Pad])
+			sums[t%Pad] = fma(x, b[t], sums[t%Pad])
 		}
 	}
 	total := fold(&sums, whole)

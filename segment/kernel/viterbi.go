@@ -73,7 +73,7 @@ func (tr *Trellis) Mix(terms []Term) {
 		}
 		for pair := range tr.scores {
 			for l, w := range term.Weight {
-				tr.scores[pair][l] = math.FMA(w, term.Transitions[pair], tr.scores[pair][l])
+				tr.scores[pair][l] = fma(w, term.Transitions[pair], tr.scores[pair][l])
 			}
 		}
 	}
@@ -98,6 +98,7 @@ func (tr *Trellis) Viterbi(terms []Term, n int, ahead, here []Vec, choices []Wor
 	if viterbiFast(tr, terms, n, ahead, here, choices) {
 		return
 	}
+	var live [256]candidate
 	for t := n - 1; t >= 0; t-- {
 		for j := range here {
 			var score Vec
@@ -105,40 +106,45 @@ func (tr *Trellis) Viterbi(terms []Term, n int, ahead, here []Vec, choices []Wor
 				term := &terms[i]
 				x := term.States.Data[j*term.States.Stride+t]
 				for l := range score {
-					score[l] = math.FMA(term.Weight[l], x, score[l])
+					score[l] = fma(term.Weight[l], x, score[l])
 				}
 			}
 			for l := range score {
 				here[j][l] = score[l] + ahead[j][l]
 			}
 		}
-		tr.choose(ahead, here, choices[t*width:][:k])
+		tr.choose(ahead, here, choices[t*width:][:k], &live)
 	}
 }
 
-// choose finds the best successor of every state.
-func (tr *Trellis) choose(ahead, here []Vec, choices []Word) {
+// choose finds the best successor of every state, among those that are not too
+// far behind. live is scratch.
+func (tr *Trellis) choose(ahead, here []Vec, choices []Word, live *[256]candidate) {
 	for l := range Lanes {
-		top := math.Inf(-1)
+		top, count := math.Inf(-1), 0
 		for j := range here {
 			top = greater(here[j][l], top)
 		}
-		for from := range choices {
-			ahead[from][l] = math.Inf(-1)
-		}
-		for to := range here {
-			score := here[to][l]
-			if tr.states > unrolled && score+tr.margins[to][l] < top {
-				continue
+		for j := range here {
+			if live[count&255] = (candidate{j, here[j][l]}); tr.states <= unrolled || here[j][l]+tr.margins[j][l] >= top {
+				count++
 			}
-			row := tr.scores[to*tr.width:][:len(choices)]
-			for from := range row {
-				if x := score + row[from][l]; x > ahead[from][l] {
-					ahead[from][l], choices[from][l] = x, uint8(to)
+		}
+		for from := range choices {
+			best, choice := math.Inf(-1), 0
+			for _, to := range live[:count] {
+				if x := to.score + tr.scores[to.state*tr.width+from][l]; x > best {
+					best, choice = x, to.state
 				}
 			}
+			ahead[from][l], choices[from][l] = best, uint8(choice)
 		}
 	}
+}
+
+type candidate struct {
+	state int
+	score float64
 }
 
 // Best sets top to each lane's highest score, and returns the first states that have it.

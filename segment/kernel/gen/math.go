@@ -14,7 +14,7 @@ const (
 	expLow       = -708
 	expHigh      = 709
 	rounder      = 0x1.8p52
-	ln2Hi        = 0x1.62e42fefa39efp-1
+	ln2Hi        = 0x1.62e42feep-1
 	ln2Lo        = math.Ln2 - ln2Hi
 	sqrtHalfBits = 0x3fe6a09e667f3bcd
 	oneBits      = 0x3ff << 52
@@ -104,6 +104,6 @@ func (v isa) log(x vecs, zero Mem) vecs {
 	for i := range p {
 		VMULPD(x[i], p[i], p[i])
 	}
-	apply(VFMADD231PD, v.splat(number(ln2Hi)), k, p)
+	apply(VFMADD231PD, v.splat(number(math.Ln2)), k, p)
 	return v.otherwise(masks, p, zero)
 }
