@@ -1,6 +1,7 @@
 package emission
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/mixseg/mixseg/segment/kernel"
@@ -29,6 +30,7 @@ func BenchmarkFamilies(b *testing.B) {
 		{"gaussian-64-full-missing-10%", randomGaussian(rng, states, 64, true), 1024, 0.1},
 		{"gaussian-64-full-missing-50%", randomGaussian(rng, states, 64, true), 1024, 0.5},
 		{"gaussian-64-full-missing-90%", randomGaussian(rng, states, 64, true), 1024, 0.9},
+		{"gaussian-64-full-8-dead", randomGaussian(rng, states, 64, true), 1024, 0},
 		{"student_t-6", randomStudentT(rng, states, 6, false), 8192, 0},
 		{"autoregressive-2", five("autoregressive"), 8192, 0},
 		{"categorical", five("categorical"), 8192, 0},
@@ -41,6 +43,9 @@ func BenchmarkFamilies(b *testing.B) {
 		c := must(Compile(states, [][]Block{{test.block}, {test.block}, {test.block}, {test.block}}))
 		seq, _ := simulate(rng, c, test.length)
 		hide(rng, c, seq, test.missing)
+		if strings.HasSuffix(test.name, "8-dead") {
+			hide(rng, c, Sequence{seq.Length, seq.Columns[:8]}, 1)
+		}
 		e, stats, planes := c.NewEvaluator(), c.NewStatistics(), kernel.NewPlanes(states, block)
 		run := func(name string, step func(component, from, n int)) {
 			b.Run(test.name+"/"+name, func(b *testing.B) {

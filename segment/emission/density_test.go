@@ -67,6 +67,20 @@ func TestVectorDensitiesEqualGonums(t *testing.T) {
 	}
 }
 
+func TestChannelsDropOutForStretches(t *testing.T) {
+	rng := seeded(9)
+	b := randomGaussian(rng, 2, 9, true)
+	c := compileOne(2, b)
+	seq, _ := simulate(rng, c, 1000)
+	for j, from := range []int{100, 230, 300, 415, 500} {
+		for at := from; at < from+450; at++ {
+			seq.Columns[2*j].Numbers[at] = math.NaN()
+		}
+	}
+	hide(rng, c, seq, 0.001)
+	checkDensities(t, densities(rng, c, 0, seq), 1e-12, func(at, k int) float64 { return marginal(b, seq, at, k) })
+}
+
 func TestComponentsMayDifferInForm(t *testing.T) {
 	rng := seeded(2)
 	components := [][]Block{{randomGaussian(rng, 2, 3, false)}, {randomGaussian(rng, 2, 3, true)}}

@@ -274,3 +274,19 @@ func TestArtefactsDoNotMoveAStudentT(t *testing.T) {
 		checkClose(t, "", reflect.ValueOf(got.Describe(k)), reflect.ValueOf(truth.Describe(k)), 0.12, 0)
 	}
 }
+
+func TestAFarStateLeavesTheOthersAlone(t *testing.T) {
+	for _, full := range []bool{false, true} {
+		truth := randomGaussian(seeded(9), 2, 3, full)
+		r := newTrainer(9, truth, 1, 2000, 0, 1)
+		r.states = 3
+		for at := range 20 {
+			r.data[0].Columns[0].Numbers[at], r.labels[0][at] = 1e9, 2 // a saturated amplifier
+		}
+		got := r.fit(t, SpecOf(truth), 3)
+		checkClose(t, "", reflect.ValueOf(got), reflect.ValueOf(truth), 0.1, 0.1)
+		if r.data[0].Columns[0].Numbers[0] != 1e9 {
+			t.Error("the sample was changed")
+		}
+	}
+}

@@ -4,9 +4,11 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/mixseg/mixseg/segment/kernel"
 )
 
-// Matrices here are square, flat and row-major. The three functions below run
+// Matrices here are square, flat and row-major. Factoring, solving and inverting run
 // once for each partly missing observation, mostly on a few rows, where gonum's
 // checks and allocations would cost more than the arithmetic.
 
@@ -15,16 +17,22 @@ import (
 // false if a is not clearly positive definite; the factor is finite even so.
 func factor(a []float64, n int) (logDet float64, ok bool) {
 	det, ok := 1.0, true
-	for i := range n {
-		row := a[i*n:][:i+1]
-		for j := range i {
-			row[j] = (row[j] - dot(row[:j], a[j*n:])) * a[j*n+j]
+	for j := range n {
+		row, diagonal := a[j*n:][:j], a[j*n+j]
+		pivot := diagonal - dot(row, row)
+		if !(pivot > 1e-14*diagonal) {
+			pivot, ok = max(diagonal, anyVariance.low), false
 		}
-		pivot := row[i] - dot(row[:i], row)
-		if least := 1e-14 * row[i]; !(pivot > least) {
-			pivot, ok = max(least, math.SmallestNonzeroFloat64), false
+		scale, i := 1/math.Sqrt(pivot), j+1
+		a[j*n+j] = scale
+		for ; i+4 <= n; i += 4 {
+			b, c, d, e := a[i*n:], a[(i+1)*n:], a[(i+2)*n:], a[(i+3)*n:]
+			sb, sc, sd, se := dot4(row, b, c, d, e)
+			b[j], c[j], d[j], e[j] = (b[j]-sb)*scale, (c[j]-sc)*scale, (d[j]-sd)*scale, (e[j]-se)*scale
 		}
-		row[i] = 1 / math.Sqrt(pivot)
+		for ; i < n; i++ {
+			a[i*n+j] = (a[i*n+j] - dot(row, a[i*n:])) * scale
+		}
 		if det *= pivot; det < 1e-150 || det > 1e150 {
 			logDet, det = logDet+math.Log(det), 1
 		}
@@ -73,6 +81,15 @@ func dot(a, b []float64) (total float64) {
 	return total
 }
 
+// dot4 takes four products at once, since one alone waits on its own last addition.
+func dot4(x, a, b, c, d []float64) (sa, sb, sc, sd float64) {
+	a, b, c, d = a[:len(x)], b[:len(x)], c[:len(x)], d[:len(x)]
+	for i, v := range x {
+		sa, sb, sc, sd = sa+v*a[i], sb+v*b[i], sc+v*c[i], sd+v*d[i]
+	}
+	return sa, sb, sc, sd
+}
+
 func axpy(dst []float64, a float64, x []float64) {
 	x = x[:len(dst)]
 	for i := range dst {
@@ -80,15 +97,30 @@ func axpy(dst []float64, a float64, x []float64) {
 	}
 }
 
+// longDot is dot for vectors that may be long.
+func longDot(a, b []float64) float64 {
+	if len(a) < kernel.Pad {
+		return dot(a, b)
+	}
+	return kernel.Dot(a, b)
+}
+
+// addScaled is axpy for vectors that may be long.
+func addScaled(dst []float64, a float64, x []float64) {
+	whole := len(dst) &^ (kernel.Pad - 1)
+	kernel.AddScaled(dst[:whole], a, x[:whole])
+	axpy(dst[whole:], a, x[whole:])
+}
+
 // addSandwich adds scale·a·b·a to dst. tmp is scratch space.
 func addSandwich(dst []float64, scale float64, a, b, tmp []float64, n int) {
 	clear(tmp)
 	for i := range n {
 		for j, x := range a[i*n:][:n] {
-			axpy(tmp[i*n:][:n], x, b[j*n:])
+			addScaled(tmp[i*n:][:n], x, b[j*n:])
 		}
 		for j, x := range tmp[i*n:][:n] {
-			axpy(dst[i*n:][:n], scale*x, a[j*n:])
+			addScaled(dst[i*n:][:n], scale*x, a[j*n:])
 		}
 	}
 }
