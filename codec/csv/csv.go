@@ -61,7 +61,11 @@ func Open(r io.ReaderAt, size int64, options codec.OpenOptions) (codec.Table, er
 	if t.layout, err = findLayout(head.String(), wanted); err != nil {
 		return nil, err
 	}
-	if err := t.survey(options); err != nil {
+	names, err := t.columnNames(wanted)
+	if err != nil {
+		return nil, err
+	}
+	if err := t.survey(names, options); err != nil {
 		return nil, err
 	}
 	return t, nil

@@ -81,6 +81,9 @@ func TestAsPeopleSaveIt(t *testing.T) {
 		"NaN":                     with(",\n", ",NaN\n"),
 		"n/a":                     with(",\n", ",n/a\n"),
 		"a dash":                  with(",\n", ",-\n"),
+		"units":                   with("value\n", "value\n,(s),uV\n"),
+		"dashes for units":        with("value\n", "value\n,-,-\n"),
+		"words in the header":     with("sequence_id", "Sequence Id"),
 		"upper case":              strings.ToUpper(clean),
 		"pandas' index":           "," + with("\n007,0", "\n0,007,0", "\n007,1", "\n1,007,1", "\n7", "\n2,7"),
 		"R's write.csv2":          `"";"sequence_id";"position";"value"` + "\n\"1\";\"007\";0;1,25\n\"2\";\"007\";1;NA\n\"3\";\"7\";1000;-1234,5\n",
@@ -151,14 +154,14 @@ func TestRefusals(t *testing.T) {
 		"id\tvalue\na\t7\nb\t1,234\n":     `line 3: "1,234" in column "value" may have`,
 		"id;value\na;1.5\nb;1,5\nc;2.5\n": `line 3: "1,5" in column "value" is not a number like the others; use one decimal mark`,
 		"Title\n\nid,value\na,1.5\nb,#DIV/0!\nc,2.5":        `line 5: "#DIV/0!" in column "value" is not a number`,
-		"id,value\n,uV\na,1.5\nb,2.5\n":                     `line 2: "uV" in column "value"`,
+		"id,value\na,1.5\nb,2.5\nTotal,4\n":                 `line 4 starts with "Total"`,
 		"position,value\n01/02/2024,1\n":                    "write numbers, or times as 2024-01-31",
 		"id,value\na,1.5\nb\n":                              "line 3 has 1 cells and the header has 2",
 		"id,value\na,1,5\nb,2,5\nb,3,5\n":                   "line 2 has 3 cells and the header has 2",
 		"id,value\n\"a,1\nb,2\n":                            "line 2: a quote is out of place",
 		"value,value\n1,2\n":                                `two columns are named "value"`,
 		"id,value\nM\xfcller,1\n":                           `line 2: "M\xfcller" is not UTF-8`,
-		"value,y\n1.5,2.5\n,\n2.5,3.5\n":                    "line 3 has only empty cells",
+		"value,y\n1.5,2.5\n,\n2.5,3.5\n":                    "line 3 has no value",
 		"value" + strings.Repeat(",", 20000):                "the limit is 16384",
 		"value\n\"" + strings.Repeat("1", MaxRowBytes+8192): "limit of 64 MiB",
 	} {
@@ -172,13 +175,13 @@ func TestRefusals(t *testing.T) {
 
 func TestFilesAgreeOnTypes(t *testing.T) {
 	files := []string{"a,b,c,d\n1,,2,x\n", "a,b,c,d\n1.5,late,3,y\n"}
-	var types Types
+	var columns [][]codec.Column
 	for _, text := range files {
 		table, _ := open(text, codec.OpenOptions{})
-		types.Add(table)
+		columns = append(columns, table.Columns())
 	}
 	var options codec.OpenOptions
-	options.Numbers, options.Texts = types.Common()
+	options.Numbers, options.Texts = Reconcile(columns)
 	if got := describe(files[0], options); got != "a float: 1\nb text: ∅\nc int: 2\nd text: x" {
 		t.Error(got)
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/mixseg/mixseg/codec"
@@ -85,6 +86,9 @@ func tryDelimiter(head string, delimiter rune, wanted []string) (layout, []int) 
 		}
 	case hasRowNames(header, body, quoted):
 		header = slices.Insert(header, 0, "")
+	}
+	if len(body) > 1 && isUnits(body[0].cells) && slices.ContainsFunc(body[1].cells, isNumber) {
+		at, body = at+1, body[1:]
 	}
 	numeric, fitting := 0, 0
 	for _, row := range body {
@@ -173,8 +177,24 @@ func hasRowNames(header []string, body []headRow, quoted bool) bool {
 	return ends
 }
 
-// columnNames returns the header's names, and column_N for the Nth cell where it is empty.
-func (l layout) columnNames() ([]string, error) {
+// isUnits recognises a row of units below the header.
+func isUnits(cells []string) bool {
+	units := 0
+	for _, cell := range cells {
+		switch unit := strings.Trim(cell, "()[]"); {
+		case isPlaceholder(unit):
+		case len(unit) == len(cell)-2 && !isNumber(unit), slices.Contains([]string{"uV", "µV", "μV", "mV", "V", "s", "ms", "Hz"}, unit):
+			units++
+		default:
+			return false
+		}
+	}
+	return units > 0
+}
+
+// columnNames returns the header's names, and column_N for the Nth cell where it is empty. A wanted name
+// takes the place of its only respelling, such as "Sequence Id", or R's "sequence.id".
+func (l layout) columnNames(wanted []string) ([]string, error) {
 	if len(l.header) > MaxColumns {
 		return nil, fmt.Errorf("the header has %d columns; the limit is %d", len(l.header), MaxColumns)
 	}
@@ -189,6 +209,15 @@ func (l layout) columnNames() ([]string, error) {
 		}
 		seen[names[i]] = true
 	}
+	spellings := map[string][]int{}
+	for i, name := range names {
+		spellings[fold(name)] = append(spellings[fold(name)], i)
+	}
+	for _, name := range wanted {
+		if at := spellings[fold(name)]; len(at) == 1 && !codec.SameName(names[at[0]], name) && !named(wanted, names[at[0]]) {
+			names[at[0]] = name
+		}
+	}
 	return names, nil
 }
 
@@ -198,7 +227,15 @@ func newReader(text io.Reader, delimiter rune) *stdcsv.Reader {
 	return reader
 }
 
-func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+// fold evens out a name's case and what separates its words.
+func fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == ' ' || r == '.' {
+			return '_'
+		}
+		return unicode.ToLower(r)
+	}, strings.TrimSpace(name))
+}
 
 func isComment(cells []string) bool {
 	return strings.HasPrefix(cells[0], "#") || strings.HasPrefix(cells[0], "sep=")

@@ -72,6 +72,8 @@ func (r *rows) next() ([]string, error) {
 				r.pending = r.currentLine()
 			}
 		case len(cells) > 1 && slices.Equal(cells, r.header):
+		case r.count == 0 && len(cells) > 1 && !slices.ContainsFunc(cells, func(cell string) bool { return strings.Trim(cell, "-") != "" }):
+			r.pending = r.currentLine() // Dashes that underline the header, or stand for units.
 		case !fits(cells, len(r.header)):
 			return nil, fmt.Errorf("line %d has %d cells and the header has %d (separated by %q); "+
 				"give each column a cell, put quotes round cells that hold the separator, and remove notes below the table",

@@ -30,11 +30,7 @@ type sample struct {
 }
 
 // survey reads the whole file, to count its rows and to choose each column's type.
-func (t *table) survey(options codec.OpenOptions) error {
-	names, err := t.columnNames()
-	if err != nil {
-		return err
-	}
+func (t *table) survey(names []string, options codec.OpenOptions) error {
 	rows, err := t.openRows()
 	if err != nil {
 		return err
@@ -45,19 +41,8 @@ func (t *table) survey(options codec.OpenOptions) error {
 			profiles[i].readings = every
 		}
 	}
-	for {
-		cells, err := rows.next()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return err
-		}
-		for i, cell := range cells {
-			if profiles[i].add(cell, rows); profiles[i].readings == 0 && !utf8.ValidString(cell) {
-				return notUTF8(rows.currentLine(), cell)
-			}
-		}
+	if err := fillProfiles(profiles, rows); err != nil {
+		return err
 	}
 	t.rows = rows.count
 	mark := t.decimalMark(profiles)
@@ -75,8 +60,31 @@ func (t *table) survey(options codec.OpenOptions) error {
 	if rows.spacer > 0 && !slices.ContainsFunc(t.columns, func(c codec.Column) bool {
 		return c.Type != codec.Float64 || codec.SameName(c.Name, schemas.OrderColumn)
 	}) {
-		return fmt.Errorf("line %d has only empty cells, so it may be a blank row or a missing observation; "+
+		return fmt.Errorf("line %d has no value, so it may be a blank row or a missing observation; "+
 			"delete it, write NA in it, or add a position column", rows.spacer)
+	}
+	return nil
+}
+
+func fillProfiles(profiles []profile, rows *rows) error {
+	var previous, last sample // the first cells of the last two rows
+	for {
+		cells, err := rows.next()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return err
+		}
+		for i, cell := range cells {
+			if profiles[i].add(cell, rows); profiles[i].readings == 0 && !utf8.ValidString(cell) {
+				return notUTF8(rows.currentLine(), cell)
+			}
+		}
+		previous, last = last, sample{rows.currentLine(), cells[0]}
+	}
+	if previous.line > 0 && previous.cell != last.cell && named([]string{"total", "totals", "grand total", "sum", "mean", "average"}, last.cell) {
+		return fmt.Errorf("line %d starts with %q, so it seems to sum up the table; delete it", last.line, last.cell)
 	}
 	return nil
 }
