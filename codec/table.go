@@ -104,7 +104,8 @@ type Column struct {
 	Type Type
 	// List says that each row holds a list of values.
 	List bool
-	// Categorical asks a writer to declare a Text column as a dictionary of strings.
+	// Categorical asks a writer to declare a Text column as a dictionary of strings. For Arrow
+	// files, the first batch's dictionary must be complete and must serve for all batches.
 	Categorical bool
 	// Unit is a Timestamp's tick, from a second to a nanosecond.
 	Unit time.Duration
@@ -140,4 +141,16 @@ func AllColumns(t Table) []int {
 		all[i] = i
 	}
 	return all
+}
+
+// ReadAt fills b. The file's size is known, so an early end means that it has shrunk.
+func ReadAt(r io.ReaderAt, b []byte, offset int64) error {
+	n, err := r.ReadAt(b, offset)
+	switch {
+	case n == len(b):
+		return nil
+	case errors.Is(err, io.EOF):
+		return ErrChanged
+	}
+	return err
 }

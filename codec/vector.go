@@ -1,12 +1,10 @@
 package codec
 
 import (
-	"bytes"
 	"math"
 	"slices"
 	"strconv"
 	"time"
-	"unsafe"
 )
 
 // A Batch is some consecutive rows of a table, a vector for each column.
@@ -145,56 +143,4 @@ func (c Column) Format(v *Vector, i int) string {
 		return at.Format("2006-01-02T15:04:05.999999999")
 	}
 	return strconv.FormatInt(v.Ints[i], 10)
-}
-
-// Extend lengthens a slice by n elements of any value, and returns it and those elements.
-func Extend[T any](s []T, n int) (all, added []T) {
-	all = slices.Grow(s, n)[:len(s)+n]
-	return all, all[len(s):]
-}
-
-// Repeat appends n copies of value to s, at the speed of copying memory.
-func Repeat[T any](s []T, value T, n int) []T {
-	s, added := Extend(s, n)
-	head := added[:min(n, 32)]
-	for i := range head {
-		head[i] = value
-	}
-	for done := len(head); done < n; done *= 2 {
-		copy(added[done:], added[:done])
-	}
-	return s
-}
-
-// Plain is the set of types whose slices may be viewed as bytes.
-type Plain interface {
-	~bool | ~uint8 | ~uint16 | ~int32 | ~uint32 | ~int64 | ~uint64 | ~float32 | ~float64
-}
-
-// View returns the memory of s as a slice of another type. Parquet and Arrow are little-endian,
-// like every supported processor, so this is all the decoding that their plain values need.
-func View[To, From Plain](s []From) []To {
-	var from From
-	var to To
-	n := len(s) * int(unsafe.Sizeof(from)) / int(unsafe.Sizeof(to))
-	if n == 0 {
-		return nil
-	}
-	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), n)
-}
-
-// RunLength returns how many elements at the start of s, which is not empty, equal its first.
-func RunLength[T Plain](s []T) int {
-	const block = 64
-	n := 1
-	for n < len(s) && s[n] == s[0] {
-		n++
-		if n%block != 0 {
-			continue
-		}
-		for n+block <= len(s) && bytes.Equal(View[byte](s[:block]), View[byte](s[n:n+block])) {
-			n += block
-		}
-	}
-	return n
 }

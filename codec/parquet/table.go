@@ -1,19 +1,219 @@
 // Package parquet reads, writes and extends Parquet files.
+//
+// It works on pages directly, a column at a time and into reused buffers. Extending a file
+// copies its bytes and appends to them, so no input column is ever decoded and written again.
 package parquet
 
 import (
+	"bytes"
+	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/mixseg/mixseg/codec"
 )
 
-// Open reads a Parquet file's footer.
-func Open(r io.ReaderAt, size int64, _ codec.OpenOptions) (codec.Table, error) {
-	return nil, errors.ErrUnsupported
+const (
+	tailSize      = 64 << 10 // read at once on opening; a smaller file is not read again
+	maxFooterSize = 256 << 20
+	batchBytes    = 1 << 20 // bounds a batch whose rows hold long lists or texts
+)
+
+// A Table is an opened Parquet file, or some of its row groups.
+type Table struct {
+	r        io.ReaderAt
+	dataEnd  int64 // where the footer starts
+	footer   node
+	groups   []node // those that have rows
+	leaves   []leaf
+	columns  []codec.Column
+	metadata map[string]string
 }
 
-// NewWriter starts a Parquet file.
-func NewWriter(w io.Writer, columns []codec.Column, metadata map[string]string) codec.Writer {
+func damaged(format string, args ...any) error {
+	return fmt.Errorf("damaged Parquet file: "+format, args...)
+}
+
+// Open reads a Parquet file's footer. The result is a [*Table].
+func Open(r io.ReaderAt, size int64, _ codec.OpenOptions) (codec.Table, error) {
+	tail := make([]byte, min(size, tailSize))
+	if err := codec.ReadAt(r, tail, size-int64(len(tail))); err != nil {
+		return nil, err
+	}
+	if int64(len(tail)) == size {
+		r = bytes.NewReader(tail)
+	}
+	if bytes.HasSuffix(tail, []byte("PARE")) {
+		return nil, errEncrypted
+	}
+	if size < 12 || !bytes.HasSuffix(tail, []byte(magic)) {
+		return nil, errors.New("not a Parquet file, or one that is cut short: it does not end with " + magic)
+	}
+	length := int64(binary.LittleEndian.Uint32(tail[len(tail)-8:]))
+	if length > size-12 || length > maxFooterSize {
+		return nil, damaged("its footer claims %d bytes", length)
+	}
+	t := &Table{r: r, dataEnd: size - 8 - length}
+	if length+8 > int64(len(tail)) {
+		tail = make([]byte, length+8)
+		if err := codec.ReadAt(r, tail, t.dataEnd); err != nil {
+			return nil, err
+		}
+	}
+	if err := t.parseFooter(tail[int64(len(tail))-8-length : len(tail)-8]); err != nil {
+		return nil, damaged("footer: %w", err)
+	}
+	if t.footer.has(fileEncryption) {
+		return nil, errEncrypted
+	}
+	return t, nil
+}
+
+var errEncrypted = errors.New("encrypted Parquet files are not supported; decrypt the file first")
+
+func (t *Table) parseFooter(data []byte) (err error) {
+	if t.footer, _, err = new(parser).parse(data); err != nil {
+		return err
+	}
+	var chunks int
+	if t.leaves, chunks, err = parseSchema(t.footer.list(fileSchema)); err != nil {
+		return err
+	}
+	for _, l := range t.leaves {
+		t.columns = append(t.columns, l.Column)
+	}
+	for _, group := range t.footer.list(fileGroups) {
+		rows := group.int(groupRows)
+		if rows < 0 || rows > 1<<40 || rows > 0 && len(group.list(groupColumns)) != chunks {
+			return errors.New("a row group does not fit the schema")
+		}
+		if rows > 0 {
+			t.groups = append(t.groups, group)
+		}
+	}
+	if rows := t.footer.int(fileRows); rows != t.Rows() {
+		return fmt.Errorf("it claims %d rows, but the row groups have %d", rows, t.Rows())
+	}
+	t.metadata = map[string]string{}
+	for _, pair := range t.footer.list(fileMetadata) {
+		if key := pair.text(pairKey); key != arrowSchemaKey {
+			t.metadata[key] = pair.text(pairValue)
+		}
+	}
 	return nil
+}
+
+// Columns implements [codec.Table].
+func (t *Table) Columns() []codec.Column { return t.columns }
+
+// Metadata implements [codec.Table].
+func (t *Table) Metadata() map[string]string { return t.metadata }
+
+// Rows implements [codec.Table].
+func (t *Table) Rows() (rows int64) {
+	for i := range t.groups {
+		rows += t.groups[i].int(groupRows)
+	}
+	return rows
+}
+
+// GroupRows returns the number of rows in each row group that has any.
+func (t *Table) GroupRows() []int64 {
+	rows := make([]int64, len(t.groups))
+	for i := range t.groups {
+		rows[i] = t.groups[i].int(groupRows)
+	}
+	return rows
+}
+
+// Groups returns the table made of a range of those row groups.
+func (t *Table) Groups(from, to int) *Table {
+	view := *t
+	view.groups = t.groups[from:to]
+	return &view
+}
+
+// Size returns the size of a column's pages once decompressed, and the number of its values.
+func (t *Table) Size(column int) (bytes, values int64) {
+	for i := range t.groups {
+		meta := t.groups[i].list(groupColumns)[t.leaves[column].chunk].field(chunkMeta)
+		bytes, values = bytes+meta.int(metaSize), values+meta.int(metaValues)
+	}
+	return bytes, values
+}
+
+// Scan implements [codec.Table].
+func (t *Table) Scan(columns []int) (codec.Scanner, error) {
+	s := &scanner{table: t}
+	s.batch.Vectors = make([]codec.Vector, len(columns))
+	for _, c := range columns {
+		if t.leaves[c].Type == codec.Other {
+			return nil, fmt.Errorf("column %q is nested and cannot be read", t.leaves[c].Name)
+		}
+		s.readers = append(s.readers, newColumnReader(&t.leaves[c]))
+	}
+	return s, nil
+}
+
+// A scanner reads row group after row group; no batch spans two.
+type scanner struct {
+	table     *Table
+	readers   []*columnReader
+	group     int   // the next one
+	left      int64 // rows in the current one
+	batchRows int64
+	batch     codec.Batch
+}
+
+func (s *scanner) Next() (*codec.Batch, error) {
+	if s.left == 0 {
+		if s.group == len(s.table.groups) {
+			return nil, io.EOF
+		}
+		if err := s.startGroup(); err != nil {
+			return nil, err
+		}
+	}
+	s.batch.Rows = int(min(s.left, s.batchRows))
+	s.left -= int64(s.batch.Rows)
+	for i, r := range s.readers {
+		if err := r.read(s.batch.Rows, s.left == 0); err != nil {
+			return nil, s.locate(r, err)
+		}
+		s.batch.Vectors[i] = r.vector
+	}
+	return &s.batch, nil
+}
+
+func (s *scanner) startGroup() error {
+	group := &s.table.groups[s.group]
+	s.group, s.left, s.batchRows = s.group+1, group.int(groupRows), codec.BatchRows
+	for _, r := range s.readers {
+		chunk := &group.list(groupColumns)[r.leaf.chunk]
+		if err := r.start(s.table, chunk); err != nil {
+			return s.locate(r, err)
+		}
+		meta := chunk.field(chunkMeta)
+		rowBytes := max(1, meta.int(metaSize)/s.left, 8*(meta.int(metaValues)/s.left))
+		s.batchRows = max(1, min(s.batchRows, batchBytes/rowBytes))
+	}
+	return nil
+}
+
+func (s *scanner) locate(r *columnReader, err error) error {
+	if r.pages.readErr != nil {
+		return r.pages.readErr
+	}
+	if errors.Is(err, errors.ErrUnsupported) {
+		return fmt.Errorf("column %q: %w", r.leaf.Name, err)
+	}
+	return damaged("column %q, row group %d: %w", r.leaf.Name, s.group-1, err)
+}
+
+func (s *scanner) Close() {
+	for _, r := range s.readers {
+		r.release()
+	}
+	s.readers = nil
 }

@@ -1,0 +1,172 @@
+package parquet
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/mixseg/mixseg/codec"
+)
+
+// A valueWriter encodes the non-null values of a column's pages, choosing the encoding.
+type valueWriter struct {
+	column codec.Column
+
+	// The open page's values are in one of these.
+	words   []int64 // integers, or the bits of 64-bit floats
+	singles []float32
+	codes   []int32
+	small   []uint8
+
+	texts   textDictionary
+	numbers numberDictionary
+	// smallest and largest bound the chunk's integers.
+	smallest, largest int64
+	plain             []byte
+}
+
+// start begins a chunk.
+func (w *valueWriter) start(column codec.Column) {
+	w.column, w.smallest, w.largest = column, math.MaxInt64, math.MinInt64
+	w.texts.reset()
+	w.numbers.reset()
+}
+
+func (w *valueWriter) add(v *codec.Vector, from, to int) {
+	switch t := w.column.Type; {
+	case t == codec.Float32 && len(v.Singles) > 0:
+		w.singles = append(w.singles, v.Singles[from:to]...)
+	case t == codec.Float32:
+		w.singles = codec.Convert(w.singles, v.Floats[from:to])
+	case t == codec.Float64:
+		w.words = append(w.words, codec.View[int64](v.Floats[from:to])...)
+	case t != codec.Text:
+		w.words = append(w.words, v.Ints[from:to]...)
+	default:
+		w.addTexts(v, from, to)
+	}
+}
+
+func (w *valueWriter) addTexts(v *codec.Vector, from, to int) {
+	same := w.column.Categorical && w.texts.adopt(v.Dictionary)
+	if same && len(v.SmallCodes) > 0 && len(w.codes) == 0 {
+		w.small = append(w.small, v.SmallCodes[from:to]...)
+		return
+	}
+	w.codes, w.small = codec.Convert(w.codes, w.small), w.small[:0]
+	first := len(w.codes)
+	if len(v.SmallCodes) > 0 {
+		w.codes = codec.Convert(w.codes, v.SmallCodes[from:to])
+	} else {
+		w.codes = append(w.codes, v.Codes[from:to]...)
+	}
+	if !same {
+		w.texts.translate(w.codes[first:], v.Dictionary)
+	}
+}
+
+// endPage appends the open page's values to b and returns their encoding.
+func (w *valueWriter) endPage(b []byte) ([]byte, int) {
+	words, singles, codes, small := w.words, w.singles, w.codes, w.small
+	w.words, w.singles, w.codes, w.small = words[:0], singles[:0], codes[:0], small[:0]
+	switch {
+	case len(singles) > 0:
+		return append(b, codec.View[byte](singles)...), encodingPlain
+	case len(small) > 0:
+		return appendIndexes(b, small, len(w.texts.values)), encodingDictionary
+	case len(codes) > 0:
+		return appendIndexes(b, codes, len(w.texts.values)), encodingDictionary
+	case len(words) == 0:
+		return b, encodingPlain
+	case w.column.Type == codec.Bool:
+		return pack(b, words, 1), encodingPlain
+	}
+	known := len(w.numbers.values)
+	if codes, ok := w.numbers.encode(w.codes, words); ok {
+		w.codes = codes[:0]
+		w.observe(w.numbers.values[known:])
+		return appendIndexes(b, codes, len(w.numbers.values)), encodingDictionary
+	}
+	w.observe(words)
+	// Differences are kept for columns that they shrink to almost nothing, such as positions:
+	// readers handle plain pages faster, and older ones handle only those.
+	if w.column.Type.IsInt() && isSteady(words) {
+		return appendDelta(b, words, 8*uint(w.wordSize())), encodingDelta
+	}
+	return w.appendPlain(b, words), encodingPlain
+}
+
+// isSteady reports whether most of a sample of values rise by the same step as the one before.
+func isSteady(values []int64) bool {
+	const samples = 32
+	if len(values) < 4*samples {
+		return false
+	}
+	steady := 0
+	for i := range samples {
+		at := values[i*(len(values)-3)/samples:]
+		if at[2]-at[1] == at[1]-at[0] {
+			steady++
+		}
+	}
+	return steady > samples*3/4
+}
+
+func appendIndexes[T integer](b []byte, indexes []T, entries int) []byte {
+	width := uint(max(1, bits.Len(uint(entries-1))))
+	return appendHybrid(append(b, byte(width)), indexes, width)
+}
+
+func (w *valueWriter) wordSize() int {
+	if physicalType(w.column.Type) == typeInt32 {
+		return 4
+	}
+	return 8
+}
+
+func (w *valueWriter) appendPlain(b []byte, words []int64) []byte {
+	if w.wordSize() == 8 {
+		return append(b, codec.View[byte](words)...)
+	}
+	b, out := codec.Extend(b, 4*len(words))
+	codec.Convert(codec.View[int32](out)[:0], words)
+	return b
+}
+
+func (w *valueWriter) observe(words []int64) {
+	if !w.column.Type.IsInt() {
+		return
+	}
+	smallest, largest := w.smallest, w.largest
+	for _, x := range words {
+		smallest, largest = min(smallest, x), max(largest, x)
+	}
+	w.smallest, w.largest = smallest, largest
+}
+
+// dictionaryPage returns the chunk's dictionary, plainly encoded, and its number of entries.
+func (w *valueWriter) dictionaryPage() ([]byte, int) {
+	if w.column.Type == codec.Text {
+		return w.texts.page, len(w.texts.values)
+	}
+	w.plain = w.appendPlain(w.plain[:0], w.numbers.values)
+	return w.plain, len(w.numbers.values)
+}
+
+// bounds returns the chunk's greatest and least value, for the columns that filters
+// can skip row groups by: ids, positions and times.
+func (w *valueWriter) bounds() []node {
+	const longest = 256
+	var least, greatest string
+	switch {
+	case w.smallest <= w.largest:
+		least, greatest = string(w.appendPlain(nil, []int64{w.smallest})), string(w.appendPlain(nil, []int64{w.largest}))
+	case len(w.texts.values) > 0 && !w.column.Categorical:
+		least, greatest = w.texts.least, w.texts.greatest
+	default:
+		return nil
+	}
+	if max(len(least), len(greatest)) > longest {
+		return nil
+	}
+	return []node{text(statisticsMax, greatest), text(statisticsMin, least)}
+}

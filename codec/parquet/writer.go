@@ -1,0 +1,155 @@
+package parquet
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"github.com/mixseg/mixseg/codec"
+	"github.com/mixseg/mixseg/codec/arrowipc"
+)
+
+// A new file's row group ends at whichever of these it reaches first.
+const (
+	maxGroupRows  = 1 << 20
+	maxGroupBytes = 32 << 20
+)
+
+// arrowSchemaKey holds the Arrow types that Parquet's own cannot express.
+const arrowSchemaKey = "ARROW:schema"
+
+// A writer writes row groups of column chunks, and then the footer that lists them.
+type writer struct {
+	out    *sink
+	chunks []*chunkWriter
+	// planned, unless nil, has the rows of each row group still to come.
+	planned []int64
+	rows    int64 // in the open row group
+	groups  []node
+	footer  func(groups []node) node
+}
+
+// NewWriter starts a Parquet file.
+func NewWriter(w io.Writer, columns []codec.Column, metadata map[string]string) codec.Writer {
+	out := newSink(w)
+	out.write([]byte(magic))
+	return newWriter(out, columns, nil, func(groups []node) node { return newFooter(columns, metadata, groups) })
+}
+
+func newWriter(out *sink, columns []codec.Column, planned []int64, footer func([]node) node) *writer {
+	w := &writer{out: out, planned: planned, footer: footer}
+	for _, c := range columns {
+		if c.Type == codec.Other || c.Type == codec.Uint64 {
+			out.err = fmt.Errorf("column %q has a type that cannot be written", c.Name)
+		}
+		w.chunks = append(w.chunks, newChunkWriter(c))
+	}
+	// A planned row group may be huge, so its largest column goes out as it comes.
+	// The others wait for the group's end, since a chunk's pages must be adjacent.
+	if i := slices.IndexFunc(columns, func(c codec.Column) bool { return c.Type == codec.Float32 }); i >= 0 && planned != nil {
+		w.chunks[i].direct = out
+	}
+	return w
+}
+
+func (w *writer) Write(batch *codec.Batch) error {
+	if w.out == nil {
+		return fs.ErrClosed
+	}
+	for done := 0; done < batch.Rows && w.out.err == nil; {
+		limit := int64(maxGroupRows)
+		if w.planned != nil {
+			if len(w.planned) == 0 {
+				return errors.New("more rows were added than the table has")
+			}
+			limit = w.planned[0]
+		}
+		n, held := int(min(int64(batch.Rows-done), limit-w.rows, 1<<16)), 0
+		for i, c := range w.chunks {
+			c.add(&batch.Vectors[i], done, done+n)
+			held += c.held()
+		}
+		done, w.rows = done+n, w.rows+int64(n)
+		if w.rows == limit || w.planned == nil && held >= maxGroupBytes {
+			w.endGroup()
+		}
+	}
+	return w.out.err
+}
+
+func (w *writer) endGroup() {
+	for _, c := range w.chunks {
+		c.endPage()
+	}
+	chunks := make([]node, len(w.chunks))
+	for i, c := range w.chunks {
+		chunks[i] = c.finish(w.out)
+	}
+	w.groups, w.rows = append(w.groups, withChunks(record(0, i64(groupRows, w.rows)), chunks)), 0
+	if w.planned != nil {
+		w.planned = w.planned[1:]
+	}
+}
+
+func (w *writer) Close() error {
+	out := w.out
+	switch {
+	case out == nil:
+		return fs.ErrClosed
+	case out.err != nil:
+		return out.err
+	case len(w.planned) > 0:
+		return errors.New("fewer rows were added than the table has")
+	case w.rows > 0:
+		w.endGroup()
+	}
+	for _, c := range w.chunks {
+		chunkWriters.Put(c)
+	}
+	w.out, w.chunks = nil, nil
+	return out.finish(w.footer(w.groups))
+}
+
+// withChunks returns a row group with these chunks, and the sizes that follow from them.
+func withChunks(group node, chunks []node) node {
+	var size, stored int64
+	for i := range chunks {
+		meta := chunks[i].field(chunkMeta)
+		size, stored = size+meta.int(metaSize), stored+meta.int(metaStoredSize)
+	}
+	return group.with(list(groupColumns, kindStruct, chunks...), i64(groupSize, size), i64(groupStoredSize, stored))
+}
+
+// typeOrder says that a column's statistics follow the natural order of its type.
+var typeOrder = []node{record(0, record(1))}
+
+func newFooter(columns []codec.Column, metadata map[string]string, groups []node) node {
+	elements := []node{record(0, text(elementName, "schema"), i32(elementChildren, len(columns)))}
+	for _, c := range columns {
+		elements = appendElements(elements, c)
+	}
+	var pairs []node
+	for _, key := range slices.Sorted(maps.Keys(metadata)) {
+		pairs = append(pairs, pair(key, metadata[key]))
+	}
+	return withGroups(record(0,
+		i32(fileVersion, 2),
+		list(fileSchema, kindStruct, elements...),
+		list(fileMetadata, kindStruct, append(pairs, pair(arrowSchemaKey, arrowipc.EncodeSchema(columns, metadata)))...),
+		text(fileCreatedBy, "mixseg version 1.0.0 (build parquet)"),
+		list(fileColumnOrders, kindStruct, slices.Repeat(typeOrder, len(columns))...),
+	), groups)
+}
+
+func withGroups(footer node, groups []node) node {
+	var rows int64
+	for i := range groups {
+		rows += groups[i].int(groupRows)
+	}
+	return footer.with(i64(fileRows, rows), list(fileGroups, kindStruct, groups...))
+}
+
+func pair(key, value string) node { return record(0, text(pairKey, key), text(pairValue, value)) }
