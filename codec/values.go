@@ -69,3 +69,106 @@ func (m *Memo) For(d *Dictionary) []int32 {
 
 // Forget drops all that was remembered.
 func (m *Memo) Forget() { m.For(nil) }
+
+// A TextSet numbers distinct texts in the order in which they first come.
+type TextSet struct {
+	Values []string
+	// Least and Greatest bound the values.
+	Least, Greatest string
+	// index is filled only once a text fails to be greater than all before it, so sorted ids
+	// are never hashed. It then has the first len(index) values.
+	index map[string]int32
+}
+
+// Code returns the index of a text in Values, adding it if it is new.
+func (s *TextSet) Code(text string) int32 {
+	switch last := len(s.Values) - 1; {
+	case last < 0:
+		s.Least, s.Greatest = text, text
+	case text > s.Greatest:
+		s.Greatest = text
+	case text == s.Values[last]:
+		return int32(last)
+	default:
+		if s.index == nil {
+			s.index = map[string]int32{}
+		}
+		for i := len(s.index); i <= last; i++ {
+			s.index[s.Values[i]] = int32(i)
+		}
+		if code, ok := s.index[text]; ok {
+			return code
+		}
+		s.Least = min(s.Least, text)
+	}
+	s.Values = append(s.Values, text)
+	return int32(len(s.Values) - 1)
+}
+
+// A valueCoder gives the values of a column of any type codes by their text. It calls code
+// about once for each different value.
+type valueCoder struct {
+	column  Column
+	code    func(text string) int32
+	texts   Memo
+	numbers map[int64]int32
+}
+
+// appendCodes appends the code of each of v's values, and null for a null or NaN.
+func appendCodes[T uint16 | int32](dst []T, c *valueCoder, v *Vector, null T) []T {
+	dst, out := Extend(dst, v.Len())
+	if c.column.Type != Text {
+		appendNumberCodes(out, c, v, null)
+		return dst
+	}
+	known, nulls := c.texts.For(v.Dictionary), v.Null
+	for i, entry := range v.Codes[:len(out)] {
+		if i < len(nulls) && nulls[i] {
+			out[i] = null
+			continue
+		}
+		code := known[entry]
+		if code < 0 {
+			code = c.code(v.Dictionary.Values[entry])
+			known[entry] = code
+		}
+		out[i] = T(code)
+	}
+	return dst
+}
+
+func appendNumberCodes[T uint16 | int32](out []T, c *valueCoder, v *Vector, null T) {
+	const mostRemembered = 1 << 20
+	if c.numbers == nil || len(c.numbers) > mostRemembered {
+		c.numbers = map[int64]int32{}
+	}
+	words := v.words()
+	for i, word := range words {
+		switch {
+		case v.isMissing(i):
+			out[i] = null
+		case i > 0 && word == words[i-1] && !v.IsNull(i-1):
+			out[i] = out[i-1]
+		default:
+			code, ok := c.numbers[word]
+			if !ok {
+				code = c.code(c.column.Format(v, i))
+				c.numbers[word] = code
+			}
+			out[i] = T(code)
+		}
+	}
+}
+
+// words returns the bits of a numeric vector's values.
+func (v *Vector) words() []int64 {
+	if len(v.Floats) > 0 {
+		return View[int64](v.Floats)
+	}
+	return v.Ints
+}
+
+// isMissing reports whether value i is null or NaN, which is how pandas stores a missing number.
+func (v *Vector) isMissing(i int) bool {
+	return v.IsNull(i) || len(v.Floats) > 0 && math.IsNaN(v.Floats[i])
+}

@@ -8,47 +8,27 @@ import (
 
 // A textDictionary gathers a chunk's distinct texts.
 type textDictionary struct {
-	values          []string
-	least, greatest string
-	page            []byte
-	// index is filled only once a text fails to be greater than all before it, so sorted ids
-	// are never hashed. It then has the first len(index) values.
-	index map[string]int32
-	memo  codec.Memo
+	codec.TextSet
+	page []byte
+	memo codec.Memo
 	// adopted is a source whose first entries, as many as matched, have the same codes here.
 	adopted *codec.Dictionary
 	matched int
 }
 
 func (d *textDictionary) reset() {
-	clear(d.values)
-	d.values, d.page, d.index, d.adopted = d.values[:0], d.page[:0], nil, nil
+	clear(d.Values)
+	d.TextSet, d.page, d.adopted = codec.TextSet{Values: d.Values[:0]}, d.page[:0], nil
 	d.memo.Forget()
 }
 
 func (d *textDictionary) code(text string) int32 {
-	switch last := len(d.values) - 1; {
-	case last < 0:
-		d.least, d.greatest = text, text
-	case text == d.values[last]:
-		return int32(last)
-	case text > d.greatest:
-		d.greatest = text
-	default:
-		if d.index == nil {
-			d.index = map[string]int32{}
-		}
-		for i := len(d.index); i <= last; i++ {
-			d.index[d.values[i]] = int32(i)
-		}
-		if code, ok := d.index[text]; ok {
-			return code
-		}
-		d.least = min(d.least, text)
+	known := len(d.Values)
+	code := d.Code(text)
+	if int(code) == known {
+		d.page = append(binary.LittleEndian.AppendUint32(d.page, uint32(len(text))), text...)
 	}
-	d.values = append(d.values, text)
-	d.page = append(binary.LittleEndian.AppendUint32(d.page, uint32(len(text))), text...)
-	return int32(len(d.values) - 1)
+	return code
 }
 
 // adopt takes in all of a source's entries, so that readers see every category in its order.

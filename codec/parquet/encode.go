@@ -72,9 +72,9 @@ func (w *valueWriter) endPage(b []byte) ([]byte, int) {
 	case len(singles) > 0:
 		return append(b, codec.View[byte](singles)...), encodingPlain
 	case len(small) > 0:
-		return appendIndexes(b, small, len(w.texts.values)), encodingDictionary
+		return appendIndexes(b, small, len(w.texts.Values)), encodingDictionary
 	case len(codes) > 0:
-		return appendIndexes(b, codes, len(w.texts.values)), encodingDictionary
+		return appendIndexes(b, codes, len(w.texts.Values)), encodingDictionary
 	case len(words) == 0:
 		return b, encodingPlain
 	case w.column.Type == codec.Bool:
@@ -146,7 +146,7 @@ func (w *valueWriter) observe(words []int64) {
 // dictionaryPage returns the chunk's dictionary, plainly encoded, and its number of entries.
 func (w *valueWriter) dictionaryPage() ([]byte, int) {
 	if w.column.Type == codec.Text {
-		return w.texts.page, len(w.texts.values)
+		return w.texts.page, len(w.texts.Values)
 	}
 	w.plain = w.appendPlain(w.plain[:0], w.numbers.values)
 	return w.plain, len(w.numbers.values)
@@ -160,8 +160,8 @@ func (w *valueWriter) bounds() []node {
 	switch {
 	case w.smallest <= w.largest:
 		least, greatest = string(w.appendPlain(nil, []int64{w.smallest})), string(w.appendPlain(nil, []int64{w.largest}))
-	case len(w.texts.values) > 0 && !w.column.Categorical:
-		least, greatest = w.texts.least, w.texts.greatest
+	case len(w.texts.Values) > 0 && !w.column.Categorical:
+		least, greatest = w.texts.Least, w.texts.Greatest
 	default:
 		return nil
 	}
