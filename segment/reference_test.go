@@ -287,17 +287,13 @@ func (s shape) model(random *rand.Rand) *Model {
 
 // simulate draws a sequence from a model of one block, with a few values missing.
 func simulate(random *rand.Rand, model *Model, length int) emission.Sequence {
-	return simulateMissing(random, model, length, 0.05)
-}
-
-func simulateMissing(random *rand.Rand, model *Model, length int, share float64) emission.Sequence {
 	c := model.Components[emission.Draw(random, list(len(model.Components), func(i int) float64 { return model.Components[i].Weight }))]
 	seq, next := emission.Sequence{Length: length, Columns: make([]emission.Series, len(c.Emissions[0].Inputs()))}, c.Initial
 	for range length {
 		k := emission.Draw(random, next)
 		next = c.Transition[k]
 		for d := range seq.Columns {
-			column, missing := &seq.Columns[d], random.Float64() < share
+			column, missing := &seq.Columns[d], random.IntN(20) == 0
 			switch block := c.Emissions[0].(type) {
 			case *emission.Categorical:
 				code := emission.Draw(random, block.Probabilities[k])

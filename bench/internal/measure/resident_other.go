@@ -1,0 +1,7 @@
+//go:build !linux
+
+package measure
+
+import "os"
+
+func resident(*os.ProcessState) int64 { return 0 }
