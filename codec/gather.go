@@ -18,7 +18,7 @@ const unknown = NoLabel - 1
 type gatherer struct {
 	layout *Layout
 	inputs int
-	fields []field // as in layout.scanned
+	fields []field // as in layout.Scanned
 	order  *field
 }
 
@@ -40,10 +40,10 @@ type field struct {
 }
 
 func (g *gatherer) start(r *Request, l *Layout) {
-	g.layout, g.inputs, g.fields, g.order = l, len(r.Inputs), make([]field, len(l.scanned)), nil
+	g.layout, g.inputs, g.fields, g.order = l, len(r.Inputs), make([]field, len(l.Scanned)), nil
 	for i := range g.fields {
 		f := &g.fields[i]
-		f.column = l.table.Columns()[l.scanned[i]]
+		f.column = l.table.Columns()[l.Scanned[i]]
 		switch {
 		case i < g.inputs && r.Inputs[i].Alphabet != nil:
 			f.alphabet, f.spelled = r.Inputs[i].Alphabet, l.Lists && !f.column.List

@@ -114,11 +114,11 @@ func (x *Index) add(ctx context.Context, source Source, l *Layout) (err error) {
 		}
 	}
 	switch {
-	case len(l.id) > 0:
-		err = scanIDs(ctx, source, l.id, entry, x.addRun)
+	case len(l.ID) > 0:
+		err = scanIDs(ctx, source, l.ID, entry, x.addRun)
 	default:
 		// The rows are counted by reading a column, so that no memory is taken on a footer's word.
-		err = Each(l.table, l.scanned[:min(1, len(l.scanned))], func(batch *Batch) error {
+		err = Each(l.table, l.Scanned[:min(1, len(l.Scanned))], func(batch *Batch) error {
 			addRows(int64(batch.Rows))
 			return ctx.Err()
 		})

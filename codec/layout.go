@@ -29,10 +29,10 @@ type Layout struct {
 	// Order is the column that orders observations. Without one, its name is empty.
 	Order Column
 
+	// ID has the id columns. Scanned has those of the inputs, then of the labels and the order, if any.
+	ID, Scanned []int
+
 	table Table
-	id    []int
-	// scanned has the inputs' columns, then that of the labels, then that of the order, if any.
-	scanned []int
 }
 
 // Check finds the request's columns in a source and checks their types. It reads no rows, so
@@ -40,7 +40,7 @@ type Layout struct {
 func (r Request) Check(source Source) (_ *Layout, err error) {
 	l := &Layout{table: source.Keyed(), Order: Column{Type: Int64}}
 	columns := l.table.Columns()
-	if l.id, err = idColumns(columns, r.ID); err != nil {
+	if l.ID, err = idColumns(columns, r.ID); err != nil {
 		return nil, err
 	}
 	for _, input := range r.Inputs {
@@ -51,9 +51,9 @@ func (r Request) Check(source Source) (_ *Layout, err error) {
 		if input.Alphabet == nil && columns[i].Type == Text {
 			return nil, fmt.Errorf("column %q holds text, but the model needs numbers", columns[i].Name)
 		}
-		l.scanned, l.Lists = append(l.scanned, i), l.Lists || columns[i].List
+		l.Scanned, l.Lists = append(l.Scanned, i), l.Lists || columns[i].List
 	}
-	for _, i := range l.scanned {
+	for _, i := range l.Scanned {
 		if c := columns[i]; l.Lists && !c.List && c.Type != Text {
 			return nil, fmt.Errorf("column %q has one value in a row, but the model's other columns have lists", c.Name)
 		}
@@ -63,7 +63,7 @@ func (r Request) Check(source Source) (_ *Layout, err error) {
 		if err != nil {
 			return nil, err
 		}
-		l.scanned, l.Lists = append(l.scanned, i), l.Lists || len(r.Inputs) == 0 && columns[i].List
+		l.Scanned, l.Lists = append(l.Scanned, i), l.Lists || len(r.Inputs) == 0 && columns[i].List
 	}
 	order, err := findOptional(columns, "--order", r.Order, schemas.OrderColumn)
 	if err != nil || order < 0 {
@@ -73,7 +73,7 @@ func (r Request) Check(source Source) (_ *Layout, err error) {
 		return nil, fmt.Errorf("column %q holds text, so it cannot order the rows; "+
 			"name a column of numbers or timestamps with --order, or keep the rows' order with --order none", l.Order.Name)
 	}
-	l.scanned = append(l.scanned, order)
+	l.Scanned = append(l.Scanned, order)
 	return l, nil
 }
 
@@ -84,19 +84,19 @@ func (r Request) Layout(source Source) (*Layout, error) {
 		return nil, err
 	}
 	columns := l.table.Columns()
-	if !l.Lists && len(r.Inputs) > 0 && !slices.ContainsFunc(l.scanned[:len(r.Inputs)], func(i int) bool { return columns[i].Type != Text }) {
-		if l.Lists, err = isSpelled(l.table, l.scanned[0], r.Inputs[0].Alphabet); err != nil {
+	if !l.Lists && len(r.Inputs) > 0 && !slices.ContainsFunc(l.Scanned[:len(r.Inputs)], func(i int) bool { return columns[i].Type != Text }) {
+		if l.Lists, err = isSpelled(l.table, l.Scanned[0], r.Inputs[0].Alphabet); err != nil {
 			return nil, err
 		}
 	}
-	for _, i := range l.scanned {
+	for _, i := range l.Scanned {
 		if columns[i].List && !l.Lists {
 			return nil, fmt.Errorf("column %q holds lists, but the model's columns have one value in a row", columns[i].Name)
 		}
 	}
 	// One number for a whole sequence does not order its observations.
 	if l.Lists && l.Order.Name != "" && !l.Order.List {
-		l.Order, l.scanned = Column{Type: Int64}, l.scanned[:len(l.scanned)-1]
+		l.Order, l.Scanned = Column{Type: Int64}, l.Scanned[:len(l.Scanned)-1]
 	}
 	return l, nil
 }

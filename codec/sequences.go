@@ -103,7 +103,7 @@ func (s *Sequences) read() (err error) {
 		s.source++
 	}
 	if l := s.Layouts[s.source]; s.scanner == nil {
-		scanner, err := l.table.Scan(l.scanned)
+		scanner, err := l.table.Scan(l.Scanned)
 		if err != nil {
 			return err
 		}
