@@ -9,6 +9,12 @@ import (
 	"time"
 )
 
+// The files at the top of a batch's place.
+const (
+	BatchFile   = "_batch.json"
+	SuccessFile = "_SUCCESS"
+)
+
 // BatchVersion is the version of _batch.json and of the records of its jobs.
 const BatchVersion = 1
 
@@ -27,7 +33,7 @@ type BatchHeader struct {
 	// Mixseg is the version of the program that planned this revision.
 	Mixseg string `json:"mixseg"`
 	Kind   string `json:"kind"`
-	// Revision is new whenever the plan changes. Only jobs of the current revision may commit.
+	// Revision is new whenever the plan changes.
 	Revision  string    `json:"revision"`
 	Planned   time.Time `json:"planned"`
 	Cancelled bool      `json:"cancelled,omitempty"`
@@ -52,6 +58,7 @@ type InputFile struct {
 }
 
 // A BatchJob is some units that are committed together, with one Record.
+// It may commit only while _batch.json lists its ID.
 type BatchJob struct {
 	ID    string `json:"id"`
 	Units []Unit `json:"units"`
@@ -138,6 +145,8 @@ type UnitResult struct {
 	Bytes int64 `json:"bytes"`
 	// Error says why there are no outputs.
 	Error string `json:"error,omitempty"`
+	// Retired says that the unit's whole job was given up, perhaps because of another unit.
+	Retired bool `json:"retired,omitempty"`
 }
 
 // OK reports whether the unit and all of its sequences succeeded.

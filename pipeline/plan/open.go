@@ -1,0 +1,57 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/mixseg/mixseg/codec"
+	"github.com/mixseg/mixseg/codec/format"
+	"github.com/mixseg/mixseg/pipeline/discover"
+	"github.com/mixseg/mixseg/pipeline/store"
+	"github.com/mixseg/mixseg/schemas"
+)
+
+// Read opens the files of a unit, in their order, and calls use with them. options.Name is filled in for each.
+//
+// It fails if a file is no longer the one that was planned. A panic becomes an error, and a fault of the storage
+// is returned in place of whatever error it led to.
+func Read(ctx context.Context, st *store.Store, parent string, unit schemas.Unit, options codec.OpenOptions,
+	use func([]codec.Source) error) (err error) {
+	if unit.Error != "" {
+		return errors.New(unit.Error)
+	}
+	var files []*store.File
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error, perhaps from a damaged file: %v", cause)
+		}
+		for _, file := range files {
+			if err != nil && file.Err() != nil {
+				err = file.Err()
+			}
+			file.Close()
+		}
+	}()
+
+	sources := make([]codec.Source, len(unit.Files))
+	for i, input := range unit.Files {
+		place := store.Join(parent, input.Path)
+		file, err := st.Open(ctx, place)
+		if err != nil {
+			return err
+		}
+		files = append(files, file)
+		// Only the size is compared: machines that share a disk may not agree on its times.
+		if file.Info.Size != input.Size {
+			return fmt.Errorf("%s changed after the batch was planned; run the same command again", input.Path)
+		}
+		options.Name = input.Path
+		table, err := format.Open(file, input.Size, options)
+		if err != nil {
+			return err
+		}
+		sources[i] = codec.Source{Name: input.Path, Table: table, Keys: discover.Keys(place)}
+	}
+	return use(sources)
+}
