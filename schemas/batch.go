@@ -44,8 +44,6 @@ type BatchHeader struct {
 	IDScope string          `json:"id_scope,omitempty"`
 	// Parent is the folder that the inputs' paths are relative to.
 	Parent string `json:"parent"`
-	// Folders holds every output. They are relative to the batch's place, which is ".".
-	Folders []string `json:"folders"`
 }
 
 // An InputFile is one version of an input.
@@ -133,6 +131,7 @@ func (b *Batch) Units() iter.Seq[Unit] {
 type Record struct {
 	Version  int       `json:"version"`
 	Worker   string    `json:"worker,omitempty"`
+	Started  time.Time `json:"started"`
 	Finished time.Time `json:"finished"`
 	// Results are keyed by the units' names.
 	Results map[string]UnitResult `json:"results"`
@@ -157,7 +156,7 @@ func (h *BatchHeader) Validate() error {
 	if h.Version != BatchVersion {
 		return fmt.Errorf("it has version %d, and this program reads version %d", h.Version, BatchVersion)
 	}
-	return checkPaths(h.Folders...)
+	return nil
 }
 
 // ParseBatch reads _batch.json. Every path in the result stays below the folder that it is relative to.
@@ -176,14 +175,10 @@ func ParseBatch(data []byte) (*Batch, error) {
 	for unit := range b.Units() {
 		paths = append(append(paths, unit.Name()), unit.Outputs()...)
 	}
-	return b, checkPaths(paths...)
-}
-
-func checkPaths(paths ...string) error {
 	for _, name := range paths {
 		if !filepath.IsLocal(name) {
-			return fmt.Errorf("%q is not a relative path", name)
+			return nil, fmt.Errorf("%q is not a relative path", name)
 		}
 	}
-	return nil
+	return b, nil
 }

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -32,16 +31,6 @@ type Set struct {
 	Files []schemas.InputFile
 	// Notes tell the user what was passed over.
 	Notes []string
-}
-
-// Rebase makes the paths relative to another folder, if that holds the parent.
-func (s *Set) Rebase(parent string) {
-	if down, ok := store.Rel(parent, s.Parent); ok {
-		s.Parent = parent
-		for i := range s.Files {
-			s.Files[i].Path = path.Join(down, s.Files[i].Path)
-		}
-	}
 }
 
 type finder struct {
