@@ -70,6 +70,8 @@ type Unit struct {
 	Memory int64 `json:"memory,omitempty"`
 	// Shards, if any, divide the work on one huge file among jobs. Their content is up to the batch's kind.
 	Shards []json.RawMessage `json:"shards,omitempty"`
+	// Extra is whatever else decides the unit's outputs, for the batch's kind. If it changes, the unit is done again.
+	Extra json.RawMessage `json:"extra,omitempty"`
 	// Error says why the unit cannot run, where planning could tell.
 	Error string `json:"error,omitempty"`
 }
