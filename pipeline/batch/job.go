@@ -1,0 +1,226 @@
+package batch
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/mixseg/mixseg/codec"
+	"github.com/mixseg/mixseg/pipeline/plan"
+	"github.com/mixseg/mixseg/pipeline/store"
+	"github.com/mixseg/mixseg/pipeline/worker"
+	"github.com/mixseg/mixseg/schemas"
+)
+
+// watchEvery is how soon a running job learns that it was cancelled.
+const watchEvery = 2 * time.Second
+
+// A job is one attempt at a schemas.BatchJobSpec.
+type job struct {
+	schemas.BatchJobSpec
+	task    *worker.Task
+	store   *store.Store
+	plans   *planCache
+	parent  string
+	work    *Work
+	started time.Time
+	staged  []*output
+}
+
+// An output is a staged file.
+type output struct {
+	*store.Writer
+	place string
+	bytes int64
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	o.bytes += int64(len(p))
+	return o.Writer.Write(p)
+}
+
+// run does a job, unless it is done already or no longer wanted.
+func (c *planCache) run(ctx context.Context, task *worker.Task) ([]byte, error) {
+	j := &job{task: task, store: task.Store, plans: c, started: time.Now().UTC()}
+	if err := json.Unmarshal(task.Job.Spec, &j.BatchJobSpec); err != nil {
+		return nil, err
+	}
+	defer j.abort(0)
+	watched, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go j.watch(watched, stop)
+
+	err := j.run(watched)
+	if err != nil && ctx.Err() == nil && errors.Is(j.wanted(ctx), errDropped) {
+		return nil, nil
+	}
+	return nil, err
+}
+
+func (j *job) watch(ctx context.Context, stop context.CancelCauseFunc) {
+	for sleep(ctx, watchEvery) == nil {
+		if errors.Is(j.wanted(ctx), errDropped) {
+			stop(errDropped)
+		}
+	}
+}
+
+// wanted returns errDropped if the plan no longer lists the job, or another worker has finished it.
+func (j *job) wanted(ctx context.Context) error {
+	if _, err := j.plans.check(ctx, j.store, j.Place, j.ID); err != nil {
+		return err
+	}
+	record, err := readRecord(ctx, j.store, j.at(recordName(j.ID)))
+	if record != nil {
+		return errDropped
+	}
+	return err
+}
+
+func (j *job) at(name string) string { return store.Join(j.Place, name) }
+
+func (j *job) run(ctx context.Context) error {
+	live, err := j.plans.check(ctx, j.store, j.Place, j.ID)
+	if err != nil {
+		return err
+	}
+	if err := j.wanted(ctx); err != nil {
+		return err
+	}
+	j.parent = live.Parent
+	if j.work, err = live.work(); err != nil {
+		return err
+	}
+	if j.Shard > 0 {
+		return j.runShard(ctx)
+	}
+	results := make(map[string]schemas.UnitResult, len(j.Units))
+	for _, unit := range j.Units {
+		if results[unit.Name()], err = j.stage(ctx, unit, j.runner(ctx, unit.Work, nil)); err != nil {
+			return err
+		}
+	}
+	return j.commit(ctx, recordName(j.ID), results)
+}
+
+// runner returns a call of the kind's Run that advances the job by exactly work.
+func (j *job) runner(ctx context.Context, work int64, shard json.RawMessage) func(*Task) (schemas.Summary, error) {
+	return func(t *Task) (schemas.Summary, error) {
+		var done atomic.Int64
+		t.Shard, t.Advance = shard, func(rows int64) {
+			now := done.Add(rows)
+			j.task.Advance(min(now, work) - min(now-rows, work))
+		}
+		defer t.Advance(work)
+		return j.work.Run(ctx, t)
+	}
+}
+
+// stage opens a unit's inputs and outputs for do, and keeps the outputs for the commit.
+// What is wrong with the unit goes into the result. The error is for what a later attempt may get past.
+func (j *job) stage(ctx context.Context, unit schemas.Unit, do func(*Task) (schemas.Summary, error)) (result schemas.UnitResult, err error) {
+	first := len(j.staged)
+	err = plan.Read(ctx, j.store, j.parent, unit, j.work.Open, func(sources []codec.Source) (err error) {
+		t := &Task{Worker: j.task, Unit: unit, Sources: sources, Outputs: make([]map[string]io.Writer, len(sources))}
+		for i, file := range unit.Files {
+			if t.Outputs[i], err = j.create(ctx, file); err != nil {
+				return err
+			}
+		}
+		result.Summary, err = do(t)
+		return err
+	})
+	for _, out := range j.staged[first:] {
+		if fault := out.Close(); fault != nil {
+			err = fault
+		}
+		result.Bytes += out.bytes
+	}
+	if err == nil || store.IsPassing(err) || ctx.Err() != nil {
+		return result, err
+	}
+	j.abort(first)
+	return schemas.UnitResult{Error: err.Error()}, nil
+}
+
+func (j *job) create(ctx context.Context, file schemas.UnitFile) (map[string]io.Writer, error) {
+	if file.Neighbour {
+		return nil, nil
+	}
+	writers := make(map[string]io.Writer, len(file.Outputs))
+	for table, name := range file.Outputs {
+		w, err := j.store.Create(ctx, j.at(name))
+		if err != nil {
+			return nil, err
+		}
+		out := &output{Writer: w, place: j.at(name)}
+		writers[table], j.staged = out, append(j.staged, out)
+	}
+	return writers, nil
+}
+
+// abort discards the staged files from the first on.
+func (j *job) abort(first int) {
+	for _, out := range j.staged[first:] {
+		out.Abort()
+	}
+	j.staged = j.staged[:first]
+}
+
+// commit publishes the staged files, and then their record.
+func (j *job) commit(ctx context.Context, record string, results map[string]schemas.UnitResult) error {
+	if err := j.wanted(ctx); err != nil {
+		return err
+	}
+	writers := make([]*store.Writer, len(j.staged))
+	for i, out := range j.staged {
+		writers[i] = out.Writer
+	}
+	err := store.Commit(writers...)
+	if store.IsS3(j.Place) {
+		err = errors.Join(err, j.retractIfLate(ctx))
+	}
+	if err != nil {
+		return err
+	}
+	j.staged = nil
+	return writeRecord(ctx, j.store, j.at(record), &schemas.Record{
+		Worker: workerName(), Started: j.started, Finished: time.Now().UTC(), Results: results,
+	})
+}
+
+// retractIfLate covers a worker that was paused between its check and its upload, which S3 gives no way to fence off.
+// If the job was replaced meanwhile, its files go, and the batch then reports whatever they overwrote as missing.
+func (j *job) retractIfLate(ctx context.Context) error {
+	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer stop()
+	if _, err := j.plans.check(ctx, j.store, j.Place, j.ID); !errors.Is(err, errDropped) {
+		return err
+	}
+	for _, out := range j.staged {
+		if err := j.store.Remove(ctx, out.place); err != nil {
+			return err
+		}
+	}
+	return errors.Join(errDropped, (&Batch{Place: j.Place, store: j.store}).seal(ctx))
+}
+
+func workerName() string {
+	host, _ := os.Hostname()
+	return fmt.Sprintf("%s/%d", host, os.Getpid())
+}
+
+// sleep waits, unless ctx ends first.
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
