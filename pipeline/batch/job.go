@@ -51,21 +51,26 @@ func (c *planCache) run(ctx context.Context, task *worker.Task) ([]byte, error) 
 		return nil, err
 	}
 	defer j.abort(0)
-	watched, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
+	watched, stop := context.WithCancel(ctx)
+	defer stop()
 	go j.watch(watched, stop)
 
 	err := j.run(watched)
-	if err != nil && ctx.Err() == nil && errors.Is(j.wanted(ctx), errDropped) {
+	switch {
+	case err == nil || ctx.Err() != nil:
+		return nil, err
+	case errors.Is(j.wanted(ctx), errDropped):
 		return nil, nil
+	case errors.Is(err, errDropped) || watched.Err() != nil:
+		return nil, store.Passing(errDropped) // It was cancelled, and has been resumed since.
 	}
 	return nil, err
 }
 
-func (j *job) watch(ctx context.Context, stop context.CancelCauseFunc) {
+func (j *job) watch(ctx context.Context, stop context.CancelFunc) {
 	for sleep(ctx, watchEvery) == nil {
 		if errors.Is(j.wanted(ctx), errDropped) {
-			stop(errDropped)
+			stop()
 		}
 	}
 }

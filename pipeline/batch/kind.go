@@ -43,7 +43,7 @@ type Task struct {
 // A worker calls that once for a batch, not once for each job.
 func Kind(prepare func(*schemas.BatchHeader) (*Work, error)) worker.Kind {
 	plans := &planCache{prepare: prepare}
-	return worker.Kind{Run: plans.run, Failed: failed, Finish: finish}
+	return worker.Kind{Run: plans.run, Failed: plans.failed, Finish: finish}
 }
 
 // A livePlan is what a worker needs of _batch.json.
