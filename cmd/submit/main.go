@@ -30,6 +30,10 @@ func commands() []*cli.Command {
 	return []*cli.Command{
 		// One line for each.
 		simulateCommand(),
+		runCommand(),
+		statusCommand(),
+		waitCommand(),
+		cancelCommand(),
 	}
 }
 

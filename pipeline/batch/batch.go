@@ -34,6 +34,8 @@ func recordName(job string) string { return path.Join(recordFolder, job+".json")
 type Batch struct {
 	*schemas.Batch
 	Place string
+	// Roots, after Start, are the places that the workers use.
+	Roots []string
 
 	store   *store.Store
 	raw     []byte                     // _batch.json

@@ -2,7 +2,6 @@ package batch
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"maps"
@@ -18,7 +17,7 @@ import (
 // failed records at once that the queue has given a job up, so that status shows it.
 func (c *planCache) failed(ctx context.Context, task *worker.Task, cause error) error {
 	j := &job{store: task.Store, plans: c}
-	if err := json.Unmarshal(task.Job.Spec, &j.BatchJobSpec); err != nil {
+	if err := task.Decode(&j.BatchJobSpec); err != nil {
 		return err
 	}
 	if err := j.wanted(ctx); errors.Is(err, errDropped) {
@@ -41,7 +40,7 @@ func retire(ctx context.Context, st *store.Store, place string, job schemas.Batc
 // finish runs on a worker when all of a batch's jobs have ended.
 func finish(ctx context.Context, task *worker.Task, outcomes []queue.Outcome) error {
 	var spec schemas.BatchFinishSpec
-	if err := json.Unmarshal(task.Job.Spec, &spec); err != nil {
+	if err := task.Decode(&spec); err != nil {
 		return err
 	}
 	return (&Batch{Place: spec.Place, store: task.Store}).conclude(ctx, spec, outcomes)
@@ -102,7 +101,9 @@ func (b *Batch) seal(ctx context.Context) error {
 // tidy removes temporary files, the parts of shards, and the records of jobs that are no longer listed.
 func (b *Batch) tidy(ctx context.Context) error {
 	stray := maps.Clone(b.listed)
-	delete(stray, heartbeatFile)
+	if !b.Fleet {
+		delete(stray, heartbeatFile)
+	}
 	for _, job := range b.Jobs {
 		delete(stray, recordName(job.ID))
 	}

@@ -47,7 +47,7 @@ func (o *output) Write(p []byte) (int, error) {
 // run does a job, unless it is done already or no longer wanted.
 func (c *planCache) run(ctx context.Context, task *worker.Task) ([]byte, error) {
 	j := &job{task: task, store: task.Store, plans: c, started: time.Now().UTC()}
-	if err := json.Unmarshal(task.Job.Spec, &j.BatchJobSpec); err != nil {
+	if err := task.Decode(&j.BatchJobSpec); err != nil {
 		return nil, err
 	}
 	defer j.abort(0)

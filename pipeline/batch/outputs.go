@@ -6,10 +6,21 @@ import (
 	"path"
 	"strings"
 
+	"github.com/mixseg/mixseg/pipeline/discover"
 	"github.com/mixseg/mixseg/pipeline/plan"
 	"github.com/mixseg/mixseg/pipeline/store"
 	"github.com/mixseg/mixseg/schemas"
 )
+
+// OutputName returns the path, within a table of these columns, that mirrors an input's.
+// A converted file has .parquet appended.
+func OutputName(source string, columns []string, converted bool) string {
+	name := discover.WithoutKeys(source, columns)
+	if converted {
+		name += ".parquet"
+	}
+	return name
+}
 
 // outputs is what a batch's output folders hold, by path from its place.
 type outputs map[string]store.Info

@@ -13,19 +13,19 @@ import (
 	"github.com/mixseg/mixseg/schemas"
 )
 
-// difference says how the old batch's settings differ from the request's, if they do.
-func (p *planner) difference() string {
+// differ says how the settings of one batch differ from those of a later one, if they do.
+func differ(old, later *schemas.BatchHeader) string {
 	decode := func(data json.RawMessage) (fields map[string]any) {
 		_ = json.Unmarshal(data, &fields) // What is not an object has no fields.
 		return fields
 	}
-	if p.old.Kind != p.Kind {
-		return "the results of submit " + p.old.Kind
+	if old.Kind != later.Kind {
+		return "the results of submit " + old.Kind
 	}
-	if !reflect.DeepEqual(decode(p.old.Model), decode(p.Model)) {
+	if !reflect.DeepEqual(decode(old.Model), decode(later.Model)) {
 		return "another model"
 	}
-	was, now := decode(p.old.Options), decode(p.Options)
+	was, now := decode(old.Options), decode(later.Options)
 	names := slices.Concat(slices.Collect(maps.Keys(was)), slices.Collect(maps.Keys(now)))
 	slices.Sort(names)
 	var changes []string
@@ -35,8 +35,8 @@ func (p *planner) difference() string {
 		}
 	}
 	// Without a scope no id was in two files, so choosing one changes no result.
-	if p.old.IDScope != "" && p.old.IDScope != p.Plan.Scope {
-		changes = append(changes, "id-scope was "+p.old.IDScope)
+	if old.IDScope != "" && old.IDScope != later.IDScope {
+		changes = append(changes, "id-scope was "+old.IDScope)
 	}
 	if changes == nil {
 		return ""

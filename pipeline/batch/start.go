@@ -27,6 +27,8 @@ type Request struct {
 	Plan plan.Options
 	// Folders, below the place, must hold no tables but the batch's.
 	Folders []string
+	// Roots are the places that the jobs read, beside the inputs.
+	Roots []string
 	// Cut, if not nil, divides a huge file into shards of about so many rows, or returns none.
 	Cut func(ctx context.Context, source codec.Source, rows int64) ([]json.RawMessage, error)
 
@@ -93,8 +95,12 @@ func (p *planner) overtaken(ctx context.Context, err error) bool {
 }
 
 func (p *planner) start(ctx context.Context) (*Batch, error) {
+	header := schemas.BatchHeader{
+		Version: schemas.BatchVersion, Mixseg: p.Version, Kind: p.Kind, Revision: rand.Text(), Planned: time.Now().UTC(),
+		Fleet: p.Fleet, Model: p.Model, Options: p.Options, IDScope: p.Plan.Scope,
+	}
 	if p.old.Revision != "" {
-		difference := p.difference()
+		difference := differ(&p.old.BatchHeader, &header)
 		if p.resumes = difference == ""; !p.resumes && !p.Overwrite {
 			return nil, usage.Errorf("%s holds a batch with %s. Choose another --out, or add --overwrite to replace it", p.Place, difference)
 		}
@@ -121,18 +127,15 @@ func (p *planner) start(ctx context.Context) (*Batch, error) {
 		return nil, err
 	}
 	old := p.old
+	old.Roots = slices.Concat(set.Roots, p.Roots, []string{old.Place})
 	if len(fresh)+len(obsolete) == 0 && slices.Equal(set.Files, old.Inputs) &&
 		!old.Cancelled && old.Fleet == p.Fleet && old.IDScope == p.Plan.Scope {
 		return old, nil
 	}
-	b := &Batch{Place: old.Place, store: old.store, raw: old.raw, listed: old.listed, records: old.records, Batch: &schemas.Batch{
-		BatchHeader: schemas.BatchHeader{
-			Version: schemas.BatchVersion, Mixseg: p.Version, Kind: p.Kind, Revision: rand.Text(), Planned: time.Now().UTC(),
-			Fleet: p.Fleet, Model: p.Model, Options: p.Options, IDScope: p.Plan.Scope, Parent: set.Parent,
-		},
-		Inputs: set.Files, Jobs: append(jobs, fresh...), Obsolete: obsolete,
-	}}
-	return b, b.install(ctx)
+	b := *old
+	header.Parent = set.Parent
+	b.Batch = &schemas.Batch{BatchHeader: header, Inputs: set.Files, Jobs: append(jobs, fresh...), Obsolete: obsolete}
+	return &b, b.install(ctx)
 }
 
 func (p *planner) units(ctx context.Context, set *discover.Set) ([]schemas.Unit, error) {

@@ -29,6 +29,8 @@ type Set struct {
 	Parent string
 	// Files are sorted by path, and each is there once.
 	Files []schemas.InputFile
+	// Roots are the places that a worker must be let into, to read the files.
+	Roots []string
 	// Notes tell the user what was passed over.
 	Notes []string
 }
@@ -38,6 +40,7 @@ type finder struct {
 	skip    func(place string) bool
 	files   map[string]store.Info
 	parent  string
+	roots   map[string]bool
 	tables  map[string]liveFiles // by folder; nil for one that is no Delta table
 	skipped map[string][]string  // places, by the reason
 }
@@ -48,7 +51,10 @@ func Find(ctx context.Context, st *store.Store, args []string, skip func(place s
 	if len(args) == 0 {
 		return nil, usage.Errorf("name at least one INPUT: a file, a folder, a glob or an s3:// URL")
 	}
-	f := &finder{store: st, skip: skip, files: map[string]store.Info{}, tables: map[string]liveFiles{}, skipped: map[string][]string{}}
+	f := &finder{
+		store: st, skip: skip, files: map[string]store.Info{}, roots: map[string]bool{},
+		tables: map[string]liveFiles{}, skipped: map[string][]string{},
+	}
 	for _, arg := range args {
 		if err := f.add(ctx, arg); store.IsPassing(err) {
 			return nil, err
@@ -57,7 +63,7 @@ func Find(ctx context.Context, st *store.Store, args []string, skip func(place s
 		}
 	}
 
-	set := &Set{Parent: f.parent}
+	set := &Set{Parent: f.parent, Roots: slices.Collect(maps.Keys(f.roots))}
 	for _, reason := range slices.Sorted(maps.Keys(f.skipped)) {
 		set.Notes = append(set.Notes, fmt.Sprintf("skipped %s: %s", Some(f.skipped[reason]), reason))
 	}
@@ -112,6 +118,11 @@ func (f *finder) add(ctx context.Context, arg string) error {
 			continue
 		}
 		f.files[info.Place] = info
+		if info.Link || info.Place == place {
+			f.roots[info.Place] = true
+		} else {
+			f.roots[folder] = true
+		}
 		if f.parent, err = commonParent(f.parent, folder); err != nil {
 			return err
 		}
