@@ -28,12 +28,11 @@ const (
 // commands lists the subcommands, in the order of the help.
 func commands() []*cli.Command {
 	return []*cli.Command{
-		// One line for each.
-		simulateCommand(),
 		runCommand(),
 		statusCommand(),
 		waitCommand(),
 		cancelCommand(),
+		simulateCommand(),
 	}
 }
 
