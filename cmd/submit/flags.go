@@ -7,9 +7,9 @@ func inputFlags() []cli.Flag {
 	const category = "Inputs:"
 	return []cli.Flag{
 		&cli.StringFlag{Name: "id", Category: category, DefaultText: "sequence_id if present, else a file is one sequence",
-			Usage: "`COLUMN` that tells sequences apart; several with commas, key=value folder keys included"},
+			Usage: "`COLUMN` that tells sequences apart; several with commas, key=value folder keys included; or none"},
 		&cli.StringFlag{Name: "order", Category: category, DefaultText: "position if present, else row order",
-			Usage: "number or timestamp `COLUMN` that orders a sequence's rows"},
+			Usage: "number or timestamp `COLUMN` that orders a sequence's rows, or none"},
 		&cli.StringFlag{Name: "id-scope", Category: category, DefaultText: "such an id is refused",
 			Usage: "an id seen in two files is two sequences (`SCOPE` file) or one (dataset)"},
 	}
