@@ -46,7 +46,7 @@ func Embed() (*Queue, error) {
 		broker.Shutdown()
 		return nil, fmt.Errorf("start the embedded broker: %w", err)
 	}
-	q.shutdown = broker.Shutdown
+	q.shutdown = func() { go broker.Shutdown() } // it has nothing to save, and sleeps for 50 ms
 	return q, nil
 }
 
