@@ -53,7 +53,7 @@ func chooseSettings(env func(string) string, profile map[string]string) (awsSett
 		return s, fmt.Errorf("AWS_PROFILE names %q, which is in neither ~/.aws/config nor ~/.aws/credentials", env("AWS_PROFILE"))
 	case profile["role_arn"] != "":
 		return s, errors.New("an AWS profile with role_arn is not supported: run `aws configure export-credentials --format env` and set those variables")
-	case cmp.Or(profile["aws_access_key_id"], profile["sso_role_name"], profile["credential_process"]) != "":
+	case cmp.Or(profile["aws_access_key_id"], profile["sso_session"], profile["sso_role_name"], profile["credential_process"]) != "":
 		s.identity = fromProfile
 	case cmp.Or(env("AWS_WEB_IDENTITY_TOKEN_FILE"), env("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"), env("AWS_CONTAINER_CREDENTIALS_FULL_URI")) != "":
 		s.identity = fromPlatform

@@ -1,4 +1,4 @@
-// Package testbed runs the project's commands, a real nats-server and a fake S3
+// Package testbed runs the project's commands, a real nats-server and S3 servers
 // for tests and benchmarks. Servers listen on loopback, keys are made up, and
 // everything ends with the test that started it.
 package testbed

@@ -1,0 +1,132 @@
+package store_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/mixseg/mixseg/pipeline/store"
+	"github.com/mixseg/mixseg/pipeline/testbed"
+)
+
+func refuse(w http.ResponseWriter, status int, code string) bool {
+	w.WriteHeader(status)
+	fmt.Fprintf(w, "<Error><Code>%s</Code><Message>refused</Message></Error>", code)
+	return true
+}
+
+func TestS3ErrorsAreClassified(t *testing.T) {
+	b, lake := newLakeBed(t)
+	for _, c := range []struct {
+		status  int
+		code    string
+		passing bool
+	}{
+		{503, "SlowDown", true}, {507, "XMinioStorageFull", true}, {0, "a dropped connection", true},
+		{403, "AccessDenied", false}, {404, "NoSuchBucket", false}, {400, "KeyTooLongError", false},
+	} {
+		lake.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+			if c.status == 0 {
+				panic(http.ErrAbortHandler)
+			}
+			return refuse(w, c.status, c.code)
+		})
+		err := b.WriteFile(t.Context(), b.at("f"), []byte("x"))
+		if err == nil || store.IsPassing(err) != c.passing || errors.Is(err, fs.ErrNotExist) || strings.Contains(err.Error(), testbed.S3Secret) {
+			t.Errorf("%s: %v (passing: %v)", c.code, err, store.IsPassing(err))
+		}
+	}
+}
+
+func TestS3ReadsByFewRanges(t *testing.T) {
+	b, lake := newLakeBed(t)
+	data := noise(24 << 20)
+	b.put("f", data)
+	var requests, fetched atomic.Int64
+	lake.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		var first, last int64
+		if _, err := fmt.Sscanf(r.Header.Get("Range"), "bytes=%d-%d", &first, &last); err == nil {
+			requests.Add(1)
+			fetched.Add(last - first + 1)
+		}
+		return false
+	})
+	f, err := b.Open(t.Context(), b.at("f"))
+	check(t, err)
+	read := func(at, n int) {
+		got := make([]byte, n)
+		if _, err := f.ReadAt(got, int64(at)); err != nil || !bytes.Equal(got, data[at:at+n]) {
+			t.Fatalf("at %d: %v", at, err)
+		}
+	}
+	read(len(data)-8, 8)
+	read(len(data)-5000, 4992)
+	if requests.Swap(0) != 1 || fetched.Swap(0) > 1<<20 {
+		t.Error("a footer takes more than one small request")
+	}
+	for at := 0; at < 8<<20; at += 4096 { // three columns by turns
+		for column := range 3 {
+			read(column*8<<20+at, 4096)
+		}
+	}
+	if requests.Load() > 24 || fetched.Load() > 2*int64(len(data)) {
+		t.Errorf("%d requests for %d bytes", requests.Load(), fetched.Load())
+	}
+}
+
+func TestS3NeverMixesTwoVersions(t *testing.T) {
+	b, _ := newLakeBed(t)
+	b.put("f", noise(2<<20))
+	f, err := b.Open(t.Context(), b.at("f"))
+	check(t, err)
+	_, err = f.Read(make([]byte, 10))
+	check(t, err)
+	b.put("f", make([]byte, 2<<20))
+	if _, err := io.ReadAll(f); !store.IsPassing(err) || !store.IsPassing(f.Err()) {
+		t.Errorf("got %v, remembered %v", err, f.Err())
+	}
+}
+
+func TestS3UploadThatFailsLeavesNothing(t *testing.T) {
+	b, lake := newLakeBed(t)
+	var aborted atomic.Bool
+	lake.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		if r.Method == http.MethodDelete && r.URL.Query().Has("uploadId") {
+			aborted.Store(true)
+		}
+		return r.URL.Query().Get("partNumber") == "2" && refuse(w, 403, "AccessDenied")
+	})
+	if err := b.WriteFile(t.Context(), b.at("f"), noise(17<<20)); err == nil || !aborted.Load() || b.names(nil) != nil {
+		t.Errorf("error %v, aborted %v, objects %q", err, aborted.Load(), b.names(nil))
+	}
+}
+
+func TestS3ListingThatBreaksOffIsAnError(t *testing.T) {
+	b, lake := newLakeBed(t)
+	lake.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		if r.URL.Query().Has("continuation-token") {
+			return refuse(w, 500, "InternalError")
+		}
+		fmt.Fprint(w, `<ListBucketResult><IsTruncated>true</IsTruncated><NextContinuationToken>t</NextContinuationToken>
+			<Contents><Key>root/a</Key></Contents></ListBucketResult>`)
+		return true
+	})
+	if files, err := b.List(t.Context(), b.root, nil); !store.IsPassing(err) || files != nil {
+		t.Errorf("%v, %v", files, err)
+	}
+}
+
+func TestS3SwapWithoutConditionalWrites(t *testing.T) {
+	b, lake := newLakeBed(t)
+	lake.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		return r.Header.Get("If-None-Match") != "" && refuse(w, 501, "NotImplemented")
+	})
+	check(t, b.Swap(t.Context(), b.at("f"), nil, []byte("x")))
+	b.want("f", []byte("x"))
+}
