@@ -24,7 +24,8 @@ type Options struct {
 	// Patient makes Connect return at once and keep trying, so that a worker
 	// can start before its broker.
 	Patient bool
-	Log     *slog.Logger // nil for none
+	Lease   time.Duration // in place of MIXSEG_LEASE and DefaultLease
+	Log     *slog.Logger  // nil for none
 }
 
 // Connect reaches the broker at urls, separated by commas. Credentials and TLS
@@ -36,7 +37,7 @@ func Connect(ctx context.Context, urls string, o Options) (*Queue, error) {
 	if err != nil {
 		return nil, err
 	}
-	q, err := newQueue(o.Log)
+	q, err := newQueue(o)
 	if err != nil {
 		return nil, err
 	}
@@ -132,12 +133,12 @@ func credentials() (options []nats.Option, err error) {
 	return options, nil
 }
 
-func newQueue(log *slog.Logger) (*Queue, error) {
+func newQueue(o Options) (*Queue, error) {
 	q := &Queue{
-		log: cmp.Or(log, slog.New(slog.DiscardHandler)), lease: DefaultLease,
+		log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)), lease: cmp.Or(o.Lease, DefaultLease),
 		closed: make(chan struct{}), news: make(chan struct{}, 1),
 	}
-	if text := os.Getenv("MIXSEG_LEASE"); text != "" {
+	if text := os.Getenv("MIXSEG_LEASE"); text != "" && o.Lease == 0 {
 		if q.lease, _ = time.ParseDuration(text); q.lease < time.Second {
 			return nil, fmt.Errorf("MIXSEG_LEASE is %q: give a duration of at least 1s, such as 20s", text)
 		}

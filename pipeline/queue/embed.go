@@ -13,7 +13,7 @@ import (
 // Embed starts a broker inside this process. It opens no port and keeps its
 // streams in memory.
 func Embed() (*Queue, error) {
-	q, err := newQueue(nil)
+	q, err := newQueue(Options{})
 	if err != nil {
 		return nil, err
 	}

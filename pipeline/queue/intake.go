@@ -26,6 +26,7 @@ const (
 type source struct {
 	jetstream.Consumer
 	pulling bool
+	dormant bool // its last request expired, so the next is not waited for
 }
 
 // Intake is a worker's side of the queue: the open batches, and its jobs in hand.
@@ -80,6 +81,9 @@ func (in *Intake) Serve(ctx context.Context, room func(context.Context), take fu
 		if batch, s := in.nextSource(); s != nil {
 			done := make(chan struct{})
 			answered, patience = done, time.After(turn)
+			if s.dormant {
+				patience = time.After(0)
+			}
 			pulls.Go(func() {
 				defer close(done)
 				in.pull(ctx, batch, s, take)
@@ -125,7 +129,7 @@ func (in *Intake) pull(ctx context.Context, batch string, s *source, take func(*
 		_ = sleep(ctx, 250*time.Millisecond)
 	}
 	in.mu.Lock()
-	s.pulling = false
+	s.pulling, s.dormant = false, errors.Is(err, nats.ErrTimeout)
 	in.mu.Unlock()
 	ring(in.changed)
 }

@@ -2,6 +2,7 @@ package testbed
 
 import (
 	"bytes"
+	"flag"
 	"os"
 	"os/exec"
 	"slices"
@@ -39,6 +40,10 @@ func Setenv(t testing.TB, variables ...string) {
 		t.Setenv(name, value)
 	}
 }
+
+// Widen, called from TestMain, lets parallel tests that mostly wait for leases
+// and restarts outnumber the cores, unless -parallel is given.
+func Widen() { _ = flag.Set("test.parallel", "8") }
 
 // Until waits for ready to become true.
 func Until(t testing.TB, what string, ready func() bool) {

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,7 +81,7 @@ func (a *attempt) try(waiting, running context.Context) ([]byte, error) {
 		a.drop() // it waits without a core
 		outcomes, err := a.Await(waiting)
 		if err != nil {
-			return nil, store.Passing(errors.Join(err, context.Cause(waiting)))
+			return nil, store.Passing(cmp.Or(context.Cause(waiting), err))
 		}
 		run = func(ctx context.Context, t *Task) ([]byte, error) { return nil, kind.Finish(ctx, t, outcomes) }
 	}
