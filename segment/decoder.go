@@ -108,7 +108,7 @@ func (d *Decoder) begin(ctx context.Context, seq emission.Sequence, every bool) 
 		return err
 	}
 	d.activate(d.negligible(every))
-	d.lattice.reset()
+	d.forgetPaths()
 	return nil
 }
 

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"testing"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/mixseg/mixseg/segment/emission"
@@ -202,7 +201,10 @@ func TestSamplesFollowThePathPosterior(t *testing.T) {
 				observed, expected = append(observed, got), append(expected, want)
 			}
 		}
-		distance := floats.Sum(list(len(observed), func(n int) float64 { return math.Pow(observed[n]-expected[n], 2) / max(expected[n], 1) }))
+		distance := 0.0
+		for n, want := range expected {
+			distance += (observed[n] - want) * (observed[n] - want) / max(want, 1)
+		}
 		if p := (distuv.ChiSquared{K: float64(len(observed))}).Survival(distance); p < 1e-4 {
 			t.Errorf("seed %d: χ² is %.1f over %d bins", seed, distance, len(observed))
 		}

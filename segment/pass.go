@@ -63,7 +63,7 @@ type lattice struct {
 	batch          []*pass // those that solve or score is working on
 }
 
-func (l *lattice) reset() { l.passes.used, l.paths.used, l.found = 0, 0, l.found[:0] }
+func (l *lattice) forgetPaths() { l.passes.used, l.paths.used, l.found = 0, 0, l.found[:0] }
 
 // newPass returns a pass with no lanes.
 func (d *Decoder) newPass(g guide) *pass {
