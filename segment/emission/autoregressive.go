@@ -28,6 +28,8 @@ type Autoregressive struct {
 	Variance     [][]float64   `json:"variance"`            // of the noise, by state and column
 }
 
+var anyCoefficient = bounds{-1e9, 1e9, "between -1e9 and 1e9"}
+
 // Family returns "autoregressive".
 func (*Autoregressive) Family() string { return "autoregressive" }
 
@@ -94,7 +96,7 @@ func (a *Autoregressive) check(states int) error {
 	}
 	return eachState("coefficients", a.Coefficients, states, func(_ int, rows [][]float64) error {
 		for j, row := range rows {
-			if err := (bounds{-1e30, 1e30, "between -1e30 and 1e30"}).row(row, a.Order, "lag"); err != nil {
+			if err := anyCoefficient.row(row, a.Order, "lag"); err != nil {
 				return fmt.Errorf("[%d]%w", j, err)
 			}
 		}
@@ -241,14 +243,14 @@ func (l *lagLaw) improve(stats []float64, p pull, k, j int) regression {
 		normal[a*n+a] = (normal[a*n+a] + p.strength*squares[a]) * (1 + 1e-12)
 		step[a] = cross[a] + p.strength*squares[a]*gap[a]
 	}
-	if _, ok := factor(normal, n); ok {
-		solve(normal, step)
-	} else {
-		clear(step)
+	_, ok := factor(normal, n)
+	solve(normal, step)
+	if !ok || anyCoefficient.row(floats.AddTo(normal[:n], step, l.states[k][j].weights)[1:], n-1, "") != nil {
+		clear(step) // Only absurd values, such as a sentinel of 1e38, lead here.
 	}
-	left := cross[n]
+	left := (1 + roundingShare) * cross[n]
 	for a, s := range step {
-		left += s * (s*sums[a*terms+a] + 2*dot(step[:a], sums[a*terms:]) - 2*cross[a])
+		left += s * ((1+roundingShare)*s*sums[a*terms+a] + 2*dot(step[:a], sums[a*terms:]) - 2*cross[a])
 		variance += squares[a] * (gap[a] - s) * (gap[a] - s)
 	}
 	floats.Add(step, l.states[k][j].weights)

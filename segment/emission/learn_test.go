@@ -27,6 +27,8 @@ type trainer struct {
 	labels [][]uint8
 	// trust is the probability that a label is right; the other states share the rest.
 	trust float64
+	// slack is how far rounding may lower the objective, beyond its last digits.
+	slack float64
 	// offsets keeps each sequence's evaluator state from one round to the next.
 	offsets []shift
 }
@@ -85,7 +87,7 @@ func (r *trainer) train(t *testing.T, blocks []Block, prior *Prior, rounds int) 
 			e.AccumulateOffset(stats)
 			objective += likelihood - e.OffsetPenalty()
 		}
-		if !(objective >= last-1e-9*math.Abs(last)) || math.IsInf(objective, 0) {
+		if !(objective >= last-r.slack-1e-9*math.Abs(last)) || math.IsInf(objective, 0) {
 			t.Fatalf("round %d: the objective went from %.12g to %.12g", round, last, objective)
 		}
 		blocks, last = must(c.Maximize(stats, prior))[0], objective

@@ -144,7 +144,7 @@ func raise(a, floors []float64) {
 	eigen.VectorsTo(&vectors)
 	values := eigen.Values(nil)
 	// Past this ratio, rounding would undo the floor.
-	least := max(1, 1e-12*values[n-1])
+	least := max(1, 1e-12*values[n-1], -1e-12*values[0])
 	for e, value := range values {
 		if value < least {
 			scaled.SymRankOne(scaled, least-value, vectors.ColView(e))

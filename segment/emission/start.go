@@ -15,6 +15,9 @@ const (
 	WeakStrength = 1e-6
 	// floorShare is the least variance of a state, as a share of its column's.
 	floorShare = 1e-6
+	// roundingShare of a sum of squares is kept when its mean is taken out. After a
+	// huge step that is all that can be trusted, and the next step does better.
+	roundingShare = 1e-14
 	// outlying is how many deviations from the median make a value wild.
 	outlying = 100
 	// poolingRounds is the steps of EM that NewPrior takes. Only the families with

@@ -153,16 +153,23 @@ func (l *vectorLaw) maximize(stats []float64, p pull) Block {
 			i, j = max(i, j), min(i, j)
 			// The prior's spread is taken about the new mean, where nothing cancels.
 			data := s.entry(second, i, j) - step[i]*sums[momentsAt+j] - step[j]*sums[momentsAt+i] + sums[weightAt]*step[i]*step[j]
+			if i == j {
+				data += roundingShare * s.entry(second, i, i)
+			}
 			prior := toward.entry(toward.covariance, i, j) + (gap[i]-step[i])*(gap[j]-step[j])
 			covariance[at] = (data + p.strength*prior) / (sums[countAt] + p.strength)
 		}
 		floats.Add(step, l.block.Mean[k])
 		next.Mean = append(next.Mean, step)
+		floors := make([]float64, d)
+		for j, mean := range step { // No state is narrower than the rounding of its own mean.
+			floors[j] = max(p.floors[j], 1e-30*mean*mean)
+		}
 		if s.full {
-			raise(covariance, p.floors)
+			raise(covariance, floors)
 			next.Covariance = append(next.Covariance, rowsOf(covariance, d))
 		} else {
-			for j, floor := range p.floors {
+			for j, floor := range floors {
 				covariance[j] = max(covariance[j], floor)
 			}
 			next.Variance = append(next.Variance, covariance)
