@@ -186,6 +186,8 @@ func (g *gatherer) addRow(q *Sequence, row int) {
 		case !f.spelled && !f.column.List: // one label for the whole sequence
 			g.addValues(q, i, row, row+1)
 			q.Labels = Repeat(q.Labels[:0], q.Labels[0], n)
+		case i == g.inputs && f != g.order && f.vector.IsNullList(row):
+			q.Labels = Repeat(q.Labels, NoLabel, n)
 		case f.length(row) != n:
 			q.fail("column %q has %d values, but %q has %d", g.fields[0].column.Name, n, f.column.Name, f.length(row))
 		case f.spelled:

@@ -35,6 +35,8 @@ type Entry struct {
 	Anonymous, Null bool
 	// Skip may be set to have [Sequences] pass over the sequence.
 	Skip bool
+	// InOrder may be set for a sequence whose rows are known to be sorted; see [Sequences.Spill].
+	InOrder bool
 	// Source is the one with the first row.
 	Source int
 	// Rows counts the sequence's rows, which lie from First up to End.

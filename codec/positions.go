@@ -115,7 +115,7 @@ func (p *Positions) Gaps() (gaps []int) {
 	if largest <= factor*smallest {
 		return nil
 	}
-	usual := p.medianStep()
+	usual := p.Step()
 	p.steps(func(t, n int, size float64) {
 		for i := 0; i < n && size > factor*usual; i++ {
 			gaps = append(gaps, t+i)
@@ -124,8 +124,11 @@ func (p *Positions) Gaps() (gaps []int) {
 	return gaps
 }
 
-// medianStep returns the lower median.
-func (p *Positions) medianStep() float64 {
+// Step returns the usual step between positions, which is the lower median, or 0 if there is none.
+func (p *Positions) Step() float64 {
+	if p.n < 2 {
+		return 0
+	}
 	type steps struct {
 		size float64
 		n    int

@@ -14,6 +14,10 @@ type Sequences struct {
 	Index
 	// Layouts has one for each source. They agree in shape and in their Positions.
 	Layouts []*Layout
+	// Spill is handed an InOrder sequence whenever that has gained SpillRows observations, which are then dropped
+	// from its Columns and Labels. Next returns it with the rest.
+	Spill     func(*Sequence) error
+	SpillRows int
 
 	ctx     context.Context
 	request Request
@@ -82,13 +86,22 @@ func (s *Sequences) Next() (*Sequence, error) {
 	if entry == nil {
 		return nil, io.EOF
 	}
-	for entry.Rows > 0 && s.row < entry.End {
+	for spilled := 0; entry.Rows > 0 && s.row < entry.End; {
 		if s.used == s.batch.Rows {
 			if err := s.read(); err != nil {
 				return nil, s.locate(s.source, err)
 			}
 		}
 		s.gatherRun()
+		if q := s.open[s.next]; entry.InOrder && q != nil && q.Invalid == nil && q.Length-spilled >= s.SpillRows {
+			if err := s.Spill(q); err != nil {
+				return nil, err
+			}
+			spilled, q.Labels = q.Length, q.Labels[:0]
+			for i, c := range q.Columns {
+				q.Columns[i].Numbers, q.Columns[i].Symbols = c.Numbers[:0], c.Symbols[:0]
+			}
+		}
 	}
 	q := s.sequence(s.next, 0)
 	s.open[s.next], s.next = nil, s.next+1
@@ -160,6 +173,8 @@ func (s *Sequences) sequence(number int, length int64) *Sequence {
 	}
 	if invalid != nil {
 		length = 0
+	} else if entry.InOrder {
+		length = min(length, int64(s.SpillRows))
 	}
 	q := s.shelf.take(&s.request, int(length))
 	q.Entry, q.Number, q.Invalid, s.open[number] = entry, number, invalid, q

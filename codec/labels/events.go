@@ -38,7 +38,7 @@ func ReadEvents(r io.ReaderAt, size int64, options Options) (*Track, error) {
 				return fmt.Errorf("event %d has onset %g and duration %g; both are seconds, and a duration is not negative", event, onset, duration)
 			}
 			// A bare "R" or "W" may be a hand or a word.
-			if name, ok := stage(label); ok && strings.ContainsAny(label, " _") {
+			if name, ok := Stage(label); ok && strings.ContainsAny(label, " _") {
 				label = name
 			}
 			if err := t.add("", onset, onset+duration, label); err != nil {

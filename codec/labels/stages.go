@@ -14,10 +14,10 @@ import (
 // scoringSeconds is how long a stage lasts when nothing says otherwise.
 const scoringSeconds = 30
 
-// stage returns the name of the sleep stage that a scoring text such as "Sleep stage 4" stands for: W, N1,
+// Stage returns the name of the sleep stage that a scoring text such as "Sleep stage 4" stands for: W, N1,
 // N2, N3 (with the old stage 4) or REM; or "" for unscored time. Bare digits don't count, as tools
 // disagree on them.
-func stage(text string) (name string, ok bool) {
+func Stage(text string) (name string, ok bool) {
 	text = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(text)), "_", " ")
 	code, said := strings.CutPrefix(strings.TrimPrefix(text, "sleep "), "stage ")
 	if said && len(code) == 1 && code[0] >= '1' && code[0] <= '4' {
@@ -48,7 +48,7 @@ func ReadHypnogram(r io.ReaderAt, size int64, recording time.Time, options Optio
 	}
 	var stages []edf.Annotation
 	err = f.Annotations(func(a edf.Annotation) {
-		if name, ok := stage(a.Text); ok && len(stages) <= MaxIntervals {
+		if name, ok := Stage(a.Text); ok && len(stages) <= MaxIntervals {
 			a.Text = name
 			stages = append(stages, a)
 		}
