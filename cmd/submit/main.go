@@ -32,6 +32,8 @@ func commands() []*cli.Command {
 		statusCommand(),
 		waitCommand(),
 		cancelCommand(),
+		exportCommand(),
+		evaluateCommand(),
 		simulateCommand(),
 	}
 }
