@@ -67,6 +67,13 @@ func TestVectorDensitiesEqualGonums(t *testing.T) {
 	}
 }
 
+func TestAFarStateCostsTheOthersNoPrecision(t *testing.T) {
+	rng, b := seeded(10), &Gaussian{Columns: []string{"x"}, Mean: [][]float64{{-1e37}, {0.3}}, Variance: [][]float64{{1e75}, {2}}}
+	c := compileOne(2, b)
+	seq, _ := simulate(rng, c, 400)
+	checkDensities(t, densities(rng, c, 0, seq), 1e-13, func(at, k int) float64 { return marginal(b, seq, at, k) })
+}
+
 func TestChannelsDropOutForStretches(t *testing.T) {
 	rng := seeded(9)
 	b := randomGaussian(rng, 2, 9, true)

@@ -100,7 +100,7 @@ func (g *Gaussian) compile(states int, first law) (law, error) {
 			return nil, unlike("offset_covariance")
 		}
 		l.centre, l.offset = other.centre, other.offset
-	} else if l.centre = medians(g.Mean); g.OffsetCovariance != nil {
+	} else if l.centre = nearestZero(g.Mean); g.OffsetCovariance != nil {
 		if l.offset, err = fullEllipse(g.OffsetCovariance, d); err != nil {
 			return nil, fmt.Errorf("offset_covariance%w", err)
 		}
@@ -109,15 +109,16 @@ func (g *Gaussian) compile(states int, first law) (law, error) {
 	return l, nil
 }
 
-// medians returns the median of each column of rows.
-func medians(rows [][]float64) []float64 {
-	middle, column := make([]float64, len(rows[0])), make([]float64, len(rows))
-	for j := range middle {
-		for k, row := range rows {
-			column[k] = row[j]
+// nearestZero returns each column's entry of least magnitude. As a centre, it costs
+// no state more precision than its own observations have.
+func nearestZero(rows [][]float64) []float64 {
+	nearest := slices.Clone(rows[0])
+	for _, row := range rows {
+		for j, x := range row {
+			if math.Abs(x) < math.Abs(nearest[j]) {
+				nearest[j] = x
+			}
 		}
-		slices.Sort(column)
-		middle[j] = (column[(len(rows)-1)/2] + column[len(rows)/2]) / 2
 	}
-	return middle
+	return nearest
 }

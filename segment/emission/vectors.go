@@ -161,15 +161,11 @@ func (l *vectorLaw) maximize(stats []float64, p pull) Block {
 		}
 		floats.Add(step, l.block.Mean[k])
 		next.Mean = append(next.Mean, step)
-		floors := make([]float64, d)
-		for j, mean := range step { // No state is narrower than the rounding of its own mean.
-			floors[j] = max(p.floors[j], 1e-30*mean*mean)
-		}
 		if s.full {
-			raise(covariance, floors)
+			raise(covariance, p.floors)
 			next.Covariance = append(next.Covariance, rowsOf(covariance, d))
 		} else {
-			for j, floor := range floors {
+			for j, floor := range p.floors {
 				covariance[j] = max(covariance[j], floor)
 			}
 			next.Variance = append(next.Variance, covariance)
