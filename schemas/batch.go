@@ -81,6 +81,9 @@ type UnitFile struct {
 	InputFile
 	// Neighbour says that the file belongs to another unit, and is only read to complete this one's sequences.
 	Neighbour bool `json:"neighbour,omitempty"`
+	// Numbers and Texts name the columns of a CSV file to read as such, to agree with the other inputs.
+	Numbers []string `json:"numbers,omitempty"`
+	Texts   []string `json:"texts,omitempty"`
 	// Outputs maps a table's name to its file for this input, relative to the batch's place.
 	Outputs map[string]string `json:"outputs,omitempty"`
 }

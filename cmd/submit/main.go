@@ -35,6 +35,7 @@ func commands() []*cli.Command {
 		exportCommand(),
 		evaluateCommand(),
 		simulateCommand(),
+		convertCommand(),
 	}
 }
 

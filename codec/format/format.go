@@ -28,13 +28,19 @@ var (
 	Arrow   = &Format{"Arrow", []string{".arrow", ".arrows", ".feather", ".ipc"}, arrowipc.Open}
 )
 
+// The formats that planning treats apart.
+var (
+	CSV = &Format{"CSV", []string{".csv", ".tsv", ".csv.gz", ".tsv.gz"}, csv.Open}
+	EDF = &Format{"EDF", []string{".edf", ".bdf"}, edf.OpenTable}
+)
+
 // All lists the formats that can be read.
 var All = []*Format{
 	Parquet,
 	Arrow,
-	{"CSV", []string{".csv", ".tsv", ".csv.gz", ".tsv.gz"}, csv.Open},
+	CSV,
 	{"FASTA", []string{".fa", ".fasta", ".fna", ".fas", ".faa", ".fa.gz", ".fasta.gz", ".fna.gz", ".fas.gz", ".faa.gz", ".fa.bgz", ".fasta.bgz"}, fasta.Open},
-	{"EDF", []string{".edf", ".bdf"}, edf.OpenTable},
+	EDF,
 }
 
 // Of returns the format that a file's name announces, or nil.

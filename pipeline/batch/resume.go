@@ -95,7 +95,8 @@ func (p *planner) resume(set *discover.Set, units []schemas.Unit, present output
 
 func sameUnit(a, b schemas.Unit) bool {
 	return a.Error == b.Error && slices.Equal(a.Extra, b.Extra) && slices.EqualFunc(a.Files, b.Files, func(a, b schemas.UnitFile) bool {
-		return a.InputFile == b.InputFile && a.Neighbour == b.Neighbour && maps.Equal(a.Outputs, b.Outputs)
+		return a.InputFile == b.InputFile && a.Neighbour == b.Neighbour && maps.Equal(a.Outputs, b.Outputs) &&
+			slices.Equal(a.Numbers, b.Numbers) && slices.Equal(a.Texts, b.Texts)
 	})
 }
 

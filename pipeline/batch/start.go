@@ -140,7 +140,8 @@ func (p *planner) start(ctx context.Context) (*Batch, error) {
 
 func (p *planner) units(ctx context.Context, set *discover.Set) ([]schemas.Unit, error) {
 	units := slices.Collect(p.old.Units())
-	if p.resumes && p.old.Parent == set.Parent && p.old.IDScope == p.Plan.Scope && slices.Equal(p.old.Inputs, set.Files) &&
+	// What the jobs read beside the inputs may have changed.
+	if p.resumes && len(p.Roots) == 0 && p.old.Parent == set.Parent && p.old.IDScope == p.Plan.Scope && slices.Equal(p.old.Inputs, set.Files) &&
 		!slices.ContainsFunc(units, func(unit schemas.Unit) bool { return unit.Error != "" }) {
 		return units, nil // No file needs another look.
 	}

@@ -62,6 +62,9 @@ func Find(ctx context.Context, st *store.Store, args []string, skip func(place s
 			return nil, usage.Wrap(err)
 		}
 	}
+	if err := f.dropCompanions(ctx); err != nil {
+		return nil, err
+	}
 
 	set := &Set{Parent: f.parent, Roots: slices.Collect(maps.Keys(f.roots))}
 	for _, reason := range slices.Sorted(maps.Keys(f.skipped)) {

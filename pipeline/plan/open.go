@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/mixseg/mixseg/codec"
 	"github.com/mixseg/mixseg/codec/format"
@@ -46,7 +47,9 @@ func Read(ctx context.Context, st *store.Store, parent string, unit schemas.Unit
 		if file.Info.Size != input.Size {
 			return fmt.Errorf("%s changed after the batch was planned; run the same command again", input.Path)
 		}
+		options := options
 		options.Name = input.Path
+		options.Numbers, options.Texts = slices.Concat(options.Numbers, input.Numbers), slices.Concat(options.Texts, input.Texts)
 		table, err := format.Open(file, input.Size, options)
 		if err != nil {
 			return err

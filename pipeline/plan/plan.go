@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mixseg/mixseg/codec"
+	"github.com/mixseg/mixseg/codec/format"
 	"github.com/mixseg/mixseg/pipeline/discover"
 	"github.com/mixseg/mixseg/pipeline/store"
 	"github.com/mixseg/mixseg/pipeline/usage"
@@ -73,6 +74,7 @@ func Units(ctx context.Context, st *store.Store, set *discover.Set, options Opti
 	if err := anyUsable(looks); err != nil {
 		return nil, err
 	}
+	agreeOnTypes(looks)
 	return group(looks, options)
 }
 
@@ -97,14 +99,18 @@ func Each(ctx context.Context, place string, n int, do func(context.Context, int
 
 // A look is what planning saw of one file.
 type look struct {
-	unit  schemas.Unit
-	ids   []string
-	unfit bool // it opens, but does not suit the call
+	unit     schemas.Unit
+	ids      []string
+	inferred []codec.Column // those of a CSV file, which stores no types
+	unfit    bool           // it opens, but does not suit the call
 }
 
 func (l *look) take(ctx context.Context, source codec.Source, options Options, compareIDs bool) (err error) {
 	if rows := source.Table.Rows(); rows >= 0 {
 		l.unit.Work = rows
+	}
+	if format.Of(source.Name) == format.CSV {
+		l.inferred = source.Table.Columns()
 	}
 	if options.Inspect != nil {
 		if err := options.Inspect(source, &l.unit); err != nil {
