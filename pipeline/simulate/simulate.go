@@ -91,7 +91,7 @@ func isSimulation(ctx context.Context, st *store.Store, place string) bool {
 		return false
 	}
 	defer file.Close()
-	table, err := format.Open(file, file.SectionReader.Size(), codec.OpenOptions{Name: place})
+	table, err := format.Open(file, file.Size(), codec.OpenOptions{Name: place})
 	return err == nil && table.Metadata()[schemas.SimulationKey] != ""
 }
 

@@ -11,6 +11,17 @@ import (
 // This file takes missing values out of a Gaussian with covariance Σ and precision
 // P. The subscripts s and h pick the seen and the hidden columns.
 
+// negligible is a share of a state's weight that is lost in rounding. With many
+// columns, most observations have no more than that in all states but one.
+const negligible = 1e-20
+
+func (p *pattern) weight(weights []float64) (total float64) {
+	for _, at := range p.at {
+		total += weights[at.t]
+	}
+	return total
+}
+
 // sparse reports whether the pattern is cheaper to handle by its observed columns,
 // through the covariance, than by its missing ones, through the precision.
 func (p *pattern) sparse() bool { return len(p.seen) < len(p.hidden) }
@@ -37,8 +48,9 @@ func (p *pattern) factor(dst []float64, e *ellipse) (columns []uint8, lost float
 }
 
 // impute replaces the zeros that stand for missing residuals by their expectations,
-// and sets lost at each partial observation.
-func (g *gaps) impute(residuals kernel.Planes, e *ellipse, lost []float64) {
+// and sets lost at each partial observation. Given weights, it may pass over the
+// observations whose weight is negligible.
+func (g *gaps) impute(residuals kernel.Planes, e *ellipse, lost, weights []float64) {
 	if !e.full {
 		clear(lost)
 		for j, times := range g.holes {
@@ -48,7 +60,11 @@ func (g *gaps) impute(residuals kernel.Planes, e *ellipse, lost []float64) {
 		}
 		return
 	}
+	least := negligible * kernel.Sum(weights)
 	for _, p := range g.group() {
+		if weights != nil && p.weight(weights) <= least {
+			continue
+		}
 		columns, logDet := p.factor(g.work[0], e)
 		for _, at := range p.at {
 			lost[at.t] = logDet
@@ -145,12 +161,10 @@ func (g *gaps) addHidden(dst []float64, s *vectorState, weights []float64) {
 	patterns, sparseWeight := g.group(), 0.0
 	l, inverse, sparseSum := g.work[0], g.work[1], g.work[2]
 	clear(sparseSum)
+	least := negligible * kernel.Sum(weights)
 	for _, p := range patterns {
-		weight, into := 0.0, dst
-		for _, at := range p.at {
-			weight += weights[at.t]
-		}
-		if weight == 0 {
+		weight, into := p.weight(weights), dst
+		if weight <= least {
 			continue
 		}
 		if p.sparse() {

@@ -85,7 +85,8 @@ func clearMissing(row []float64, holes []int32) []int32 {
 // fill sets the residuals to the observations less a state's mean. A missing value
 // gets its expectation given the rest of its observation: the distance of the
 // whole vector is then that of the observed part under its own marginal.
-func (w *vectorWindow) fill(s *vectorState) {
+// weights, which may be nil, say which observations matter.
+func (w *vectorWindow) fill(s *vectorState, weights []float64) {
 	grow(&w.residuals, s.d, w.n)
 	w.filled = s
 	for j, mean := range s.mean {
@@ -96,7 +97,7 @@ func (w *vectorWindow) fill(s *vectorState) {
 		}
 	}
 	if len(w.partial) > 0 {
-		w.impute(w.residuals, s.ellipse, w.row(lostRow))
+		w.impute(w.residuals, s.ellipse, w.row(lostRow), weights)
 	}
 }
 
@@ -106,7 +107,7 @@ func (w *vectorWindow) distance(s *vectorState, dst []float64, base, scale float
 	x := w.x
 	if w.form = s.fromMean; len(w.partial) > 0 {
 		if w.filled != s {
-			w.fill(s)
+			w.fill(s, nil)
 		}
 		x, w.form = w.residuals, s.fromZero
 	}

@@ -95,7 +95,7 @@ func (s *vectorState) weights(w *vectorWindow, gamma []float64) (counts, weights
 			counts[t] = 0
 		}
 	}
-	w.fill(s)
+	w.fill(s, counts)
 	if weights = counts; s.tails != nil {
 		weights, evidence = s.tails.weigh(w, s, counts)
 	}
