@@ -32,6 +32,7 @@ func commands() []*cli.Command {
 		statusCommand(),
 		waitCommand(),
 		cancelCommand(),
+		reportCommand(),
 		exportCommand(),
 		evaluateCommand(),
 		simulateCommand(),
