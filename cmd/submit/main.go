@@ -41,6 +41,7 @@ func commands() []*cli.Command {
 }
 
 func main() {
+	pipeline.TuneCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second Ctrl-C ends the process at once.
 	err := Run(ctx, os.Args)

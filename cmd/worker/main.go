@@ -58,6 +58,7 @@ func work(c *cli.Context) error {
 	if err != nil {
 		return usage.Wrap(err)
 	}
+	pipeline.TuneCollector()
 	stopProfile, err := pipeline.Profile()
 	if err != nil {
 		return usage.Wrap(err)
