@@ -171,7 +171,9 @@ func (b *builder) code(cell string, null bool) int32 {
 	code, ok := b.codes[cell]
 	if !ok {
 		code, cell = int32(len(b.codes)), strings.Clone(cell)
-		b.codes[cell], b.Dictionary.Values, b.bytes = code, append(b.Dictionary.Values, cell), b.bytes+len(cell)
+		b.codes[cell], b.bytes = code, b.bytes+len(cell)
+		// A no-break space looks like a space, and would make two ids of one.
+		b.Dictionary.Values = append(b.Dictionary.Values, strings.ReplaceAll(cell, "\u00a0", " "))
 	}
 	return code
 }

@@ -128,6 +128,7 @@ func TestOtherColumnsKeepTheirMeaning(t *testing.T) {
 		"12345678901234567890123|1|2":   "text: 12345678901234567890123 1 2",
 		"9007199254740993|1|2":          "int: 9007199254740993 1 2",
 		"TRUE|false|NA":                 "bool: true false ∅",
+		"a b|a\u00a0b|":                 "text: a b a b ∅",
 		"-|-|.":                         "text: - - .",
 		"NA|None|=1+1":                  "text: ∅ None =1+1",
 		"0x10|1_000|1e":                 "text: 0x10 1_000 1e",

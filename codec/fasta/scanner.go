@@ -16,6 +16,7 @@ type scanner struct {
 	scanned []int
 	codes   [256]int32 // each byte's code in the symbols' dictionary, or -1
 	line    int
+	midLine bool // the line has had a symbol
 
 	id       string // of the current record; empty before the first
 	position int64
@@ -73,6 +74,7 @@ func (s *scanner) readBases() error {
 		all, added := codec.Extend(s.symbols.Codes, len(text))
 		n := translate(&s.codes, text, added)
 		s.symbols.Codes = all[:len(s.symbols.Codes)+n]
+		s.midLine = s.midLine || n > 0
 		_, _ = s.in.Discard(min(n+1, len(text)))
 		if n < len(text) {
 			if err := s.readOther(text[n]); err != nil {
@@ -100,21 +102,23 @@ func translate(codes *[256]int32, text []byte, dst []int32) int {
 func (s *scanner) readOther(b byte) error {
 	switch {
 	case b == '\n':
-		s.line++
-	case b == '\r' || b == ' ' || b == '\t':
+		s.line, s.midLine = s.line+1, false
+	case b == '\r':
+		s.midLine = false
+	case b == ' ' || b == '\t':
 	case b == '>': // Also within a line, where joining two files without a final newline leaves it.
 		return errHeader
-	case b == ';' || b == '#':
+	case (b == ';' || b == '#') && !s.midLine:
 		return s.skipLine()
 	case s.id == "":
 		return errors.New(`not FASTA: a line such as ">name" must come before the sequence`)
-	case b < ' ' || b > '~':
-		return fmt.Errorf("record %q holds the byte 0x%02X, which is not a symbol; remove it", s.id, b)
+	case b < ' ' || b > '~' || b == ';' || b == '#':
+		return fmt.Errorf("record %q holds %q, which is not a symbol; remove it", s.id, []byte{b})
 	default:
 		dictionary := s.symbols.Dictionary
 		s.codes[b] = int32(len(dictionary.Values))
 		dictionary.Values = append(dictionary.Values, string(b))
-		s.symbols.Codes = append(s.symbols.Codes, s.codes[b])
+		s.symbols.Codes, s.midLine = append(s.symbols.Codes, s.codes[b]), true
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -57,17 +58,26 @@ func (t *Track) addLine(line string) error {
 	for i, field := range fields {
 		fields[i] = strings.Trim(field, ` "`)
 	}
-	from, errFrom := strconv.ParseInt(fields[1], 10, 64)
-	to, errTo := strconv.ParseInt(fields[2], 10, 64)
+	from, to := coordinate(fields[1]), coordinate(fields[2])
 	if t.count == 0 && (codec.SameName(fields[1], "start") || codec.SameName(fields[1], "chromStart")) {
 		return nil // A header.
 	}
-	if errFrom != nil || errTo != nil || from < 0 || to < from || to > maxCoordinate {
-		return fmt.Errorf("the start %.20q and end %.20q must be whole numbers in plain digits, from 0, with start <= end", fields[1], fields[2])
+	if !(from >= 0 && from <= to && to <= maxCoordinate) {
+		return fmt.Errorf("the start %.20q and end %.20q must be whole numbers from 0, without separators and with start <= end", fields[1], fields[2])
 	}
 	label := "region"
 	if len(fields) > 3 && fields[3] != "." {
 		label = cmp.Or(fields[3], label)
 	}
-	return t.add(fields[0], float64(from), float64(to), label)
+	return t.add(fields[0], from, to, label)
+}
+
+// coordinate parses a whole number, which R may write as 1e+05 and pandas as 5.0, and gives NaN for any
+// other text. That includes 1.000, which may be a thousand.
+func coordinate(text string) float64 {
+	x, err := strconv.ParseFloat(text, 64)
+	if err != nil || x != math.Trunc(x) || strings.HasSuffix(text, ".000") {
+		return math.NaN()
+	}
+	return x
 }

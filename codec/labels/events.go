@@ -11,7 +11,8 @@ import (
 )
 
 // ReadEvents reads a BIDS events.tsv file. An event's label is its trial_type; a text of the form
-// "Sleep stage 2" becomes that stage's name, as in a hypnogram. An event without a duration covers nothing.
+// "Sleep stage 2" becomes that stage's name, as in a hypnogram. An event without an onset or
+// a duration covers nothing.
 func ReadEvents(r io.ReaderAt, size int64, options Options) (*Track, error) {
 	names := []string{"onset", "duration", "trial_type"}
 	table, err := csv.Open(r, size, codec.OpenOptions{Numbers: names[:2], Texts: names[2:]})
@@ -31,7 +32,7 @@ func ReadEvents(r io.ReaderAt, size int64, options Options) (*Track, error) {
 			onset := table.Columns()[columns[0]].Number(&batch.Vectors[0], row)
 			duration := table.Columns()[columns[1]].Number(&batch.Vectors[1], row)
 			label := batch.Vectors[2].Text(row)
-			if math.IsNaN(duration) || label == "" {
+			if math.IsNaN(onset) || math.IsNaN(duration) || label == "" {
 				continue
 			}
 			if !(duration >= 0 && math.Abs(onset)+duration < maxCoordinate) {

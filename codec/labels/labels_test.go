@@ -94,7 +94,7 @@ func TestHypnogram(t *testing.T) {
 
 func TestEvents(t *testing.T) {
 	const clean = "onset\tduration\ttrial_type\tvalue\n-5.5\t65.502\tSleep stage 4\t4\n60.000\t30.000\tR\tn/a\n" +
-		"100\tn/a\tlights\t1\n120\t0\ttone\t2\n150\t30\tn/a\t3\n200\t1000\t007\t4\n"
+		"100\tn/a\tlights\t1\nn/a\t9\ttone\t2\n150\t30\tn/a\t3\n200\t1000\t007\t4\n"
 	for _, c := range []struct {
 		text    string
 		options Options
@@ -133,6 +133,8 @@ func TestBED(t *testing.T) {
 		clean + "chr1\t1\t2\t.\nchr1\t4\t4\ty\n":                              want,
 		clean + "chr1\t1\t3\ty\n":                                             `"region" and "y" overlap at chr1:1`,
 		clean + "chr1\t1,000\t2,000\n":                                        `line 4: the start "1,000" and end "2,000" must be whole numbers`,
+		"chr1\t3.0\t4e+00\tx\nchr1\t0\t2\n":                                   want,
+		"chr1\t1.000\t2.000\n":                                                "without separators",
 		clean + "chr1\t9\t8\n":                                                "start <= end",
 		"chr1,0,2\n":                                                          "line 1: \"chr1,0,2\" is not BED",
 		"1\t0\t2\n":                                                           `the sequence "chr1" is "1" in the BED file`,
