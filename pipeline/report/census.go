@@ -24,7 +24,7 @@ type census struct {
 	asked []string
 	found [][]*entry // for each of asked
 
-	fits, confidences []float64        // of each sequence
+	fits, confidences []float64        // of each sequence; the latter in percent
 	correct           float64          // the expected number of correct states
 	observations      int64            // that correct is out of
 	components        map[string]int64 // sequences by likeliest component
@@ -41,6 +41,7 @@ type entry struct {
 	Component                   string
 	// Anchor names its panel, if it has one.
 	Anchor string
+	asked  bool
 }
 
 func newCensus(run *results.Run, asked []string) *census {
@@ -102,7 +103,7 @@ func (c *census) addDiagnostics(source string, b *codec.Batch) error {
 		c.Unlikely.offer(e)
 		c.Unsure.offer(e)
 		c.meet(e)
-		c.fits, c.confidences = append(c.fits, e.Fit), append(c.confidences, e.Confidence)
+		c.fits, c.confidences = append(c.fits, e.Fit), append(c.confidences, 100*e.Confidence)
 		c.correct, c.observations = c.correct+e.Confidence*float64(e.Length), c.observations+e.Length
 		c.components[e.Component]++
 	}

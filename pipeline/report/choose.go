@@ -23,8 +23,11 @@ func (r *ranking) compare(a, b *entry) int {
 	if order := cmp.Compare(r.score(a), r.score(b)); order != 0 {
 		return order
 	}
-	// A shorter id comes first, which puts chr2 before chr10.
-	return cmp.Or(strings.Compare(a.Source, b.Source), cmp.Compare(len(a.ID), len(b.ID)), strings.Compare(a.ID, b.ID))
+	if a.Source != b.Source {
+		return strings.Compare(a.Source, b.Source)
+	}
+	stem := func(id string) string { return strings.TrimRight(id, "0123456789") } // chr2 comes before chr10
+	return cmp.Or(strings.Compare(stem(a.ID), stem(b.ID)), cmp.Compare(len(a.ID), len(b.ID)), strings.Compare(a.ID, b.ID))
 }
 
 func (r *ranking) offer(e *entry) {
@@ -74,7 +77,7 @@ func (c *census) choose() ([]*entry, error) {
 	add(slices.Concat(c.Unlikely.Entries, c.Unsure.Entries, c.Unproven.Entries, c.first.Entries)...)
 	slices.SortFunc(drawn[asked:], c.first.compare)
 	for i, e := range drawn {
-		e.Anchor = fmt.Sprint("sequence-", i+1)
+		e.Anchor, e.asked = fmt.Sprint("sequence-", i+1), i < asked
 	}
 	return drawn, nil
 }

@@ -24,8 +24,11 @@ func (s *stack) drawObservations() {
 	}
 	height := min(max(150/float64(len(b.series)), 24), 96)
 	for _, series := range b.series {
+		if series.column == 0 && b.letters != nil {
+			continue
+		}
 		var reach int
-		if series.rate != nil && b.letters == nil {
+		if series.rate != nil {
 			reach = min(rateWindow, b.coarse.length/10) * b.coarse.bins / b.coarse.length / 2
 		}
 		means := series.means(reach)

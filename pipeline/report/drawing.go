@@ -23,6 +23,18 @@ type text struct {
 	Text  string
 }
 
+// size estimates the bytes that the drawing, which may be nil, takes in the page.
+func (d *drawing) size() (n int) {
+	const markup = 60
+	if d == nil {
+		return 0
+	}
+	for _, s := range d.Shapes {
+		n += markup + len(s.Path) + len(s.Transform) + 2*len(s.Title)
+	}
+	return n + 2*markup*len(d.Texts)
+}
+
 // A box is a part of a drawing.
 type box struct{ x, y, width, height float64 }
 

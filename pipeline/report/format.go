@@ -47,7 +47,7 @@ func significant(x float64, digits int) string {
 	case size == 0:
 		return "0"
 	case size < 1e-4 || size >= 1e12:
-		text = strconv.FormatFloat(x, 'g', digits, 64)
+		text = strings.Replace(strconv.FormatFloat(x, 'g', digits, 64), "e-0", "e-", 1)
 	default:
 		scale := math.Pow(10, max(0, float64(digits-1)-math.Floor(math.Log10(size))))
 		text = humanize.Commaf(math.Round(x*scale) / scale)

@@ -91,9 +91,13 @@ func (p *page) describeStates() {
 	previous := math.Inf(-1)
 	for i, u := range m {
 		for value := u.size; value <= float64(longest)*row && (i+1 == len(m) || value < m[i+1].size); value *= 10 {
-			if at := x(value / row); value >= row && at-previous > 52 {
-				p.DwellAxis.tick(at, 1, number(value/u.size)+" "+u.name)
-				previous = at
+			for _, tick := range []float64{value, 3 * value} {
+				// A tick between two powers of ten needs room for the next one too.
+				at, spacious := x(tick/row), tick == value || x(2)-x(1) > 36 && m.unit(tick).size == u.size
+				if tick >= row && tick <= float64(longest)*row && at-previous > 48 && spacious {
+					p.DwellAxis.tick(at, 1, number(tick/u.size)+" "+u.name)
+					previous = at
+				}
 			}
 		}
 	}

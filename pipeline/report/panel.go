@@ -9,6 +9,9 @@ import (
 	"github.com/mixseg/mixseg/schemas"
 )
 
+// tracksBudget is the bytes of all tracks. Only noisy paths through many states reach it.
+const tracksBudget = 5 << 20
+
 // A panel shows one sequence.
 type panel struct {
 	*entry
@@ -53,6 +56,20 @@ func (p *page) drawSequences(ctx context.Context, entries []*entry) error {
 		p.Notes, err = append(p.Notes, "Some paths are not drawn: "+err.Error()), nil
 	}
 	return err
+}
+
+// trim drops sequences that were not asked for, from the last, until the tracks are within their budget.
+func (p *page) trim() {
+	size := 0
+	for i, panel := range p.Panels {
+		if size += panel.Tracks.size(); size > tracksBudget && !panel.asked {
+			for _, dropped := range p.Panels[i:] {
+				dropped.Anchor = ""
+			}
+			p.Panels = p.Panels[:i]
+			return
+		}
+	}
 }
 
 // Legend lists the states to show beside a sequence, unless they are too many to tell apart by colour.

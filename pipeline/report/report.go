@@ -107,6 +107,7 @@ func (p *page) gather(ctx context.Context, asked []string) error {
 	if err := p.drawSequences(ctx, drawn); err != nil {
 		return err
 	}
+	p.trim()
 	p.describeStates()
 	p.describeModel()
 	p.listFailures()

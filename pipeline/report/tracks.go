@@ -12,7 +12,7 @@ import (
 
 const (
 	tracksWidth, labelWidth = 1100, 128
-	labelLength             = 19 // characters that fit labelWidth
+	labelLength             = 18 // characters that fit labelWidth
 	maxLanes                = 20
 	maxGaps                 = 200
 	levels                  = 9 // the heights that a share is rounded to
