@@ -1,0 +1,199 @@
+package learn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mixseg/mixseg/segment"
+	"github.com/mixseg/mixseg/segment/emission"
+)
+
+// Climb is where a run of EM stands.
+type Climb struct {
+	Model *segment.Model
+	// Tally is the data's under Model.
+	Tally *Tally
+	// Objectives has the log-likelihood plus the log prior of the start, and after each step.
+	Objectives []float64
+	// Converged says that the last step gained less than the tolerance.
+	Converged bool
+}
+
+// Iterations returns the number of steps taken.
+func (c Climb) Iterations() int { return len(c.Objectives) - 1 }
+
+func (c Climb) objective() float64 { return c.Objectives[len(c.Objectives)-1] }
+
+// prior holds for a whole run of EM. Each row of probabilities has one made-up
+// count, spread evenly, so that nothing unseen becomes impossible.
+type prior struct {
+	emissions *emission.Prior
+	// pooled, if set, adds emissions.Strength of its steps to each row of transitions.
+	pooled *segment.Component
+}
+
+// pooledStarts is the most starts of the pooled model that a component is given.
+const pooledStarts = 5
+
+// rows returns a component's initial probabilities and then its transitions.
+func rows(c *segment.Component) [][]float64 { return append([][]float64{c.Initial}, c.Transition...) }
+
+// pseudoCounts returns what the prior adds to row j of rows(c), which is current. A zero stays zero.
+func (p prior) pseudoCounts(j int, current []float64) []float64 {
+	counts := even(len(current))
+	if p.pooled != nil && j == 0 {
+		floats.AddScaled(counts, min(p.emissions.Strength, pooledStarts), p.pooled.Initial)
+	} else if p.pooled != nil {
+		floats.AddScaled(counts, p.emissions.Strength, p.pooled.Transition[j-1])
+	}
+	for k, probability := range current {
+		if probability == 0 {
+			counts[k] = 0
+		}
+	}
+	return counts
+}
+
+// maximize is the M-step.
+func (p prior) maximize(model *segment.Model, t *Tally) (*segment.Model, error) {
+	mixture, err := segment.Compile(model)
+	if err != nil {
+		return nil, err
+	}
+	blocks, err := mixture.Emissions().Maximize(t.Emissions, p.emissions)
+	if err != nil {
+		return nil, err
+	}
+	next := &segment.Model{States: model.States}
+	weights := prior{}.pseudoCounts(0, weightsOf(model))
+	for i, c := range model.Components {
+		counts, updated := t.counts(i, len(model.States)), rows(&c)
+		for j, row := range updated {
+			updated[j] = p.pseudoCounts(j, row)
+			floats.Add(updated[j], counts[j])
+			normalize(updated[j])
+		}
+		weights[i] += floats.Sum(counts[0])
+		next.Components = append(next.Components, segment.Component{Name: c.Name, Initial: updated[0], Transition: updated[1:], Emissions: blocks[i]})
+	}
+	for i, weight := range normalize(weights) {
+		next.Components[i].Weight = weight
+	}
+	return next, nil
+}
+
+// logDensity returns the logarithm of the prior at a model, up to a constant.
+func (p prior) logDensity(model *segment.Model) (float64, error) {
+	mixture, err := segment.Compile(model)
+	if err != nil {
+		return 0, err
+	}
+	total, err := mixture.Emissions().LogPrior(p.emissions)
+	add := func(p prior, j int, row []float64) {
+		sum := floats.Sum(row) // A published table may be rounded.
+		for k, count := range p.pseudoCounts(j, row) {
+			if count > 0 {
+				total += count * math.Log(row[k]/sum)
+			}
+		}
+	}
+	add(prior{}, 0, weightsOf(model))
+	for _, c := range model.Components {
+		for j, row := range rows(&c) {
+			add(p, j, row)
+		}
+	}
+	return total, err
+}
+
+// slope is what EM climbs: the likelihood of some data under a prior.
+type slope struct {
+	data      Data
+	subset    Subset
+	prior     prior
+	tolerance float64
+}
+
+// begin takes the E-step of a model.
+func (s slope) begin(ctx context.Context, model *segment.Model) (Climb, error) {
+	tally, err := s.data.Expect(ctx, Round{model, s.subset})
+	if err != nil {
+		return Climb{}, err
+	}
+	if tally.Sequences == 0 {
+		return Climb{}, errors.New("there is no sequence that the model can produce")
+	}
+	logPrior, err := s.prior.logDensity(model)
+	return Climb{Model: model, Tally: tally, Objectives: []float64{tally.LogLikelihood + logPrior}}, err
+}
+
+// step takes one step of EM.
+func (s slope) step(ctx context.Context, c Climb) (Climb, error) {
+	model, err := s.prior.maximize(c.Model, c.Tally)
+	if err != nil {
+		return c, err
+	}
+	next, err := s.begin(ctx, model)
+	if err != nil {
+		return c, err
+	}
+	if next.Tally.Observations != c.Tally.Observations {
+		return c, fmt.Errorf("the data had %d observations and now has %d", c.Tally.Observations, next.Tally.Observations)
+	}
+	next.Converged = next.objective()-c.objective() < s.tolerance*float64(c.Tally.Observations)
+	next.Objectives = slices.Concat(c.Objectives, next.Objectives)
+	return next, nil
+}
+
+// climb takes steps until c has converged or taken limit of them, and tells heard of each.
+func (s slope) climb(ctx context.Context, c Climb, limit int, heard func(Climb)) (Climb, error) {
+	for !c.Converged && c.Iterations() < limit {
+		next, err := s.step(ctx, c)
+		if err != nil {
+			return c, err
+		}
+		// At the top, rounding and the offsets' own tolerance can make a step lose.
+		if c.Converged = next.objective() < c.objective(); !c.Converged {
+			c = next
+		}
+		if heard != nil {
+			heard(c)
+		}
+	}
+	return c, nil
+}
+
+// heatSteps is the steps of EM that every restart gets. Each later heat has twice those of the last.
+const heatSteps = 10
+
+// race climbs from several starts, dropping the worse half after each heat, and returns the winner.
+func (s slope) race(ctx context.Context, search Search, start func(restart int) (*segment.Model, error)) (*segment.Model, error) {
+	field := make([]Climb, search.Restarts)
+	for i := range field {
+		model, err := start(i)
+		if err != nil {
+			return nil, err
+		}
+		if field[i], err = s.begin(ctx, model); err != nil {
+			return nil, err
+		}
+	}
+	for limit := heatSteps; ; limit = 2*limit + heatSteps {
+		for i := range field {
+			var err error
+			if field[i], err = s.climb(ctx, field[i], min(limit, search.Iterations), nil); err != nil {
+				return nil, err
+			}
+		}
+		slices.SortStableFunc(field, func(a, b Climb) int { return cmp.Compare(b.objective(), a.objective()) })
+		if field = field[:(len(field)+1)/2]; len(field) == 1 {
+			return field[0].Model, nil
+		}
+	}
+}

@@ -1,0 +1,143 @@
+package learn
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mixseg/mixseg/segment"
+	"github.com/mixseg/mixseg/segment/emission"
+)
+
+func even(n int) []float64 { return slices.Repeat([]float64{1 / float64(n)}, n) }
+
+func normalize(row []float64) []float64 {
+	sum := floats.Sum(row)
+	for k := range row {
+		row[k] /= sum
+	}
+	return row
+}
+
+func pick[T any](values []T, indexes []int) []T {
+	picked := make([]T, len(indexes))
+	for i, index := range indexes {
+		picked[i] = values[index]
+	}
+	return picked
+}
+
+func weightsOf(model *segment.Model) (weights []float64) {
+	for _, c := range model.Components {
+		weights = append(weights, c.Weight)
+	}
+	return weights
+}
+
+// uniform returns one HMM in which every start and step is as likely as any other.
+func uniform(states []string, blocks []emission.Block) *segment.Model {
+	row := even(len(states))
+	return &segment.Model{States: states, Components: []segment.Component{
+		{Weight: 1, Initial: row, Transition: slices.Repeat([][]float64{row}, len(states)), Emissions: blocks}}}
+}
+
+// copies returns a mixture of n copies of one HMM.
+func copies(model *segment.Model, n int) *segment.Model {
+	c := model.Components[0]
+	c.Name, c.Weight = "", 1/float64(n)
+	return &segment.Model{States: model.States, Components: slices.Repeat([]segment.Component{c}, n)}
+}
+
+// parameters counts a model's free parameters.
+func parameters(model *segment.Model) (int, error) {
+	mixture, err := segment.Compile(model)
+	if err != nil {
+		return 0, err
+	}
+	states := len(model.States)
+	return len(model.Components)*states*states - 1 + mixture.Emissions().FreeParameters(), nil
+}
+
+// Describe summarises a state's emissions, averaged over the components by their weights.
+func Describe(model *segment.Model, state int) (average []emission.Summary) {
+	for _, c := range model.Components {
+		var own []emission.Summary
+		for _, block := range c.Emissions {
+			own = append(own, block.Describe(state)...)
+		}
+		for j, s := range own {
+			if j == len(average) {
+				average = append(average, emission.Summary{Column: s.Column, Symbol: s.Symbol})
+			}
+			average[j].Mean += c.Weight * s.Mean
+			average[j].Spread += c.Weight * s.Spread
+		}
+	}
+	return average
+}
+
+const (
+	// clearly is how much states must differ in a mean or a spread, as a share of the
+	// widest spread, for that to put them in order.
+	clearly = 0.25
+	// symbolSpread stands in for the spread of a symbol's share.
+	symbolSpread = 0.1
+)
+
+// stateKeys returns a number for each state to be sorted by: the first mean or
+// spread in which the states differ clearly, or else that in which they differ most.
+func stateKeys(model *segment.Model) []float64 {
+	var described [][]emission.Summary
+	for k := range model.States {
+		described = append(described, Describe(model, k))
+	}
+	best, most := make([]float64, len(described)), 0.0
+	for j, first := range described[0] {
+		var means, spreads []float64
+		for _, state := range described {
+			means, spreads = append(means, state[j].Mean), append(spreads, state[j].Spread)
+		}
+		scale := floats.Max(spreads)
+		if first.Symbol != "" {
+			scale = symbolSpread
+		}
+		for _, keys := range [][]float64{means, spreads} {
+			if differ := min((floats.Max(keys)-floats.Min(keys))/scale, clearly); differ > most {
+				best, most = keys, differ
+			}
+		}
+	}
+	return best
+}
+
+// sortedIndexes returns the numbers below n, sorted.
+func sortedIndexes(n int, compare func(a, b int) int) []int {
+	order := make([]int, n)
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, compare)
+	return order
+}
+
+// tidy puts a result in an order that does not depend on the start: the states of
+// each label by stateKeys, and the components by falling weight, which names them.
+func (r *Result) tidy(owners []int) {
+	model, keys := r.Model, stateKeys(r.Model)
+	states := sortedIndexes(len(keys), func(a, b int) int { return cmp.Or(owners[a]-owners[b], cmp.Compare(keys[a], keys[b])) })
+	components := sortedIndexes(len(model.Components), func(a, b int) int {
+		return cmp.Compare(model.Components[b].Weight, model.Components[a].Weight)
+	})
+	r.Model = &segment.Model{States: model.States, Components: pick(model.Components, components)}
+	r.StateShares, r.ComponentShares = pick(r.StateShares, states), pick(r.ComponentShares, components)
+	for i := range r.Model.Components {
+		c := &r.Model.Components[i]
+		c.Name, c.Emissions = fmt.Sprint("c", i+1), emission.Select(c.Emissions, states)
+		c.Initial, c.Transition = pick(c.Initial, states), pick(c.Transition, states)
+		for j, row := range c.Transition {
+			c.Transition[j] = pick(row, states)
+		}
+	}
+}
