@@ -3,6 +3,7 @@ package pipeline
 import (
 	"github.com/mixseg/mixseg/pipeline/batch"
 	"github.com/mixseg/mixseg/pipeline/convert"
+	"github.com/mixseg/mixseg/pipeline/fit"
 	"github.com/mixseg/mixseg/pipeline/worker"
 )
 
@@ -11,5 +12,6 @@ func Kinds() worker.Kinds {
 	return worker.Kinds{
 		RunKind:      batch.Kind(prepareRun),
 		convert.Kind: batch.Kind(convert.Prepare),
+		fit.KindName: fit.Kind(),
 	}
 }

@@ -33,6 +33,7 @@ func commands() []*cli.Command {
 		waitCommand(),
 		cancelCommand(),
 		reportCommand(),
+		fitCommand(),
 		exportCommand(),
 		evaluateCommand(),
 		simulateCommand(),

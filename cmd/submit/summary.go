@@ -118,7 +118,7 @@ func (s batchSummary) write(w io.Writer, mostFailures int) {
 		line("Workers", "%d took part", len(s.Workers))
 	}
 
-	failures := s.failures()
+	failures := failureLines(s.FailedInputs, s.Failures)
 	for _, failure := range failures[:min(len(failures), mostFailures)] {
 		line("Failed", "%s", failure)
 	}
@@ -140,11 +140,11 @@ func (s batchSummary) write(w io.Writer, mostFailures int) {
 	}
 }
 
-func (s batchSummary) failures() (lines []string) {
-	for _, f := range s.FailedInputs {
+func failureLines(inputs []batch.InputFailure, sequences []schemas.SequenceFailure) (lines []string) {
+	for _, f := range inputs {
 		lines = append(lines, fmt.Sprintf("%s: %s", f.Source, f.Message))
 	}
-	for _, f := range s.Failures {
+	for _, f := range sequences {
 		lines = append(lines, fmt.Sprintf("%s, sequence %q: %s", f.Source, f.SequenceID, f.Message))
 	}
 	return lines
