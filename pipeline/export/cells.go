@@ -12,27 +12,35 @@ import (
 
 // appendText writes a cell of text, quoted where it has to be. What a spreadsheet would take for a formula gets an
 // apostrophe before it.
-func appendText(line []byte, text string, separator rune) []byte {
+func appendText(line []byte, text string, separator byte) []byte {
 	if isFormula(text) {
 		text = "'" + text
 	}
 	// A semicolon is quoted too, since it separates cells for the spreadsheets of many countries.
-	if !strings.ContainsAny(text, "\"\r\n\t;") && !strings.ContainsRune(text, separator) {
-		return append(line, text...)
+	for _, c := range []byte(text) {
+		if c == separator || c == '"' || c == ';' || c < ' ' {
+			return append(append(append(line, '"'), strings.ReplaceAll(text, `"`, `""`)...), '"')
+		}
 	}
-	return append(append(append(line, '"'), strings.ReplaceAll(text, `"`, `""`)...), '"')
+	return append(line, text...)
 }
 
 // isFormula reports whether text starts like a formula. A lone sign, such as a strand, and a negative number don't.
 func isFormula(text string) bool {
-	rest := strings.TrimLeftFunc(text, unicode.IsSpace)
-	switch {
-	case rest == "" || text == "+" || text == "-":
-		return false
-	case text[0] == '-':
-		return !json.Valid([]byte(text))
+	for _, r := range text {
+		switch r {
+		case '-':
+			return text != "-" && !json.Valid([]byte(text))
+		case '+':
+			return text != "+"
+		case '=', '@', '\t', '\r', '＝', '＋', '－', '＠':
+			return true
+		}
+		if !unicode.IsSpace(r) {
+			break
+		}
 	}
-	return text[0] == '\t' || text[0] == '\r' || strings.IndexAny(rest, "=+-@＝＋－＠") == 0
+	return false
 }
 
 // A cellWriter writes the cells of one column.

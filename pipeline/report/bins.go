@@ -1,9 +1,6 @@
 package report
 
 import (
-	"math"
-	"slices"
-
 	"github.com/mixseg/mixseg/codec"
 	"github.com/mixseg/mixseg/pipeline/results"
 	"github.com/mixseg/mixseg/segment/emission"
@@ -40,23 +37,11 @@ type bins struct {
 	hidden       int      // columns without a series
 	letters      []string // the symbols of a short sequence
 
-	paths   []int   // indexes into results.Run.Paths, the state column first
-	counts  [][]int // for each of paths, by fine bin and state
-	differ  []int   // by fine bin: the steps at which the paths disagree
-	states  int
-	inputs  []emission.Input
-	scratch []float64
-}
-
-// A series is one curve, by coarse bin.
-type series struct {
-	name           string
-	low, high, sum []float64
-	n              []int
-	column         int
-	// rate, if not nil, makes a number of a symbol and the one before it.
-	rate     func(before, code uint16) float64
-	previous uint16
+	paths  []int   // indexes into results.Run.Paths, the state column first
+	counts [][]int // for each of paths, by fine bin and state
+	differ []int   // by fine bin: the steps at which the paths disagree
+	states int
+	inputs []emission.Input
 }
 
 func newBins(run *results.Run, length int) *bins {
@@ -71,7 +56,7 @@ func newBins(run *results.Run, length int) *bins {
 	for range b.paths {
 		b.counts = append(b.counts, make([]int, b.fine.bins*b.states))
 	}
-	b.differ, b.confidence = make([]int, b.fine.bins), b.newSeries("confidence", 0, nil)
+	b.differ, b.confidence = make([]int, b.fine.bins), b.newSeries("confidence", 0)
 	for i, input := range b.inputs {
 		if more := b.describe(i, input); len(b.series)+len(more) <= maxSeries {
 			b.series = append(b.series, more...)
@@ -82,56 +67,17 @@ func newBins(run *results.Run, length int) *bins {
 	return b
 }
 
-func (b *bins) newSeries(name string, column int, rate func(before, code uint16) float64) *series {
-	n := b.coarse.bins
-	return &series{
-		name: name, column: column, rate: rate, previous: codec.NoLabel, sum: make([]float64, n), n: make([]int, n),
-		low: slices.Repeat([]float64{math.Inf(1)}, n), high: slices.Repeat([]float64{math.Inf(-1)}, n),
-	}
-}
-
-// describe returns the curves of a column: its numbers, the GC and CpG content of DNA, or the share of each symbol.
-func (b *bins) describe(column int, input emission.Input) (all []*series) {
-	if input.Alphabet == nil {
-		return []*series{b.newSeries(input.Column, column, nil)}
-	}
-	known := input.Alphabet.Missing()
-	add := func(name string, hit func(before, code uint16) bool) {
-		all = append(all, b.newSeries(name, column, func(before, code uint16) float64 {
-			switch {
-			case code >= known:
-				return math.NaN()
-			case hit(before, code):
-				return 100
-			}
-			return 0
-		}))
-	}
-	if input.Alphabet.Nucleotide() {
-		c, _ := input.Alphabet.Code("C")
-		g, _ := input.Alphabet.Code("G")
-		add("G+C, %", func(_, code uint16) bool { return code == c || code == g })
-		add("CpG per 100 bp", func(before, code uint16) bool { return before == c && code == g })
-		return all
-	}
-	for s, symbol := range input.Alphabet.Symbols()[:min(known, maxSymbols)] {
-		add(input.Column+" = "+symbol+", %", func(_, code uint16) bool { return int(code) == s })
-	}
-	return all
-}
-
 func (b *bins) add(p *results.Piece) {
 	b.confidence.add(b.coarse, p, p.Confidence)
 	for _, s := range b.series {
-		values := p.Observations[s.column].Numbers
-		if s.rate != nil {
-			b.scratch = b.scratch[:0]
-			for _, code := range p.Observations[s.column].Symbols {
-				b.scratch, s.previous = append(b.scratch, s.rate(s.previous, code)), code
-			}
-			values = b.scratch
+		if s.rate == nil {
+			s.add(b.coarse, p, p.Observations[s.column].Numbers)
+			continue
 		}
-		s.add(b.coarse, p, values)
+		b.coarse.each(p, func(bin, from, to int) {
+			hits, n := s.rate.count(p.Observations[s.column].Symbols[from:to])
+			s.sum[bin], s.n[bin] = s.sum[bin]+100*float64(hits), s.n[bin]+n
+		})
 	}
 	if alphabet := b.inputs[0].Alphabet; alphabet != nil && p.Length <= maxLetters {
 		for _, code := range p.Observations[0].Symbols {
@@ -156,39 +102,6 @@ func (b *bins) add(p *results.Piece) {
 			}
 		}
 	})
-}
-
-func (s *series) add(a axis, p *results.Piece, values []float64) {
-	a.each(p, func(bin, from, to int) {
-		low, high, sum, n := s.low[bin], s.high[bin], s.sum[bin], s.n[bin]
-		for _, x := range values[from:to] {
-			if math.IsNaN(x) {
-				continue
-			}
-			if x < low {
-				low = x
-			}
-			if x > high {
-				high = x
-			}
-			sum, n = sum+x, n+1
-		}
-		s.low[bin], s.high[bin], s.sum[bin], s.n[bin] = low, high, sum, n
-	})
-}
-
-// means returns the mean over each bin and reach bins to either side, or NaN for a bin without a value.
-func (s *series) means(reach int) []float64 {
-	means := make([]float64, len(s.n))
-	for bin := range means {
-		var sum float64
-		var n int
-		for i := max(bin-reach, 0); i <= min(bin+reach, len(means)-1) && s.n[bin] > 0; i++ {
-			sum, n = sum+s.sum[i], n+s.n[i]
-		}
-		means[bin] = sum / float64(n)
-	}
-	return means
 }
 
 // at returns the number of observations in each state, in one fine bin of one of paths.
