@@ -42,6 +42,7 @@ type Cost struct {
 
 // Run runs a program to its end, which must be a success.
 func Run(program string, args ...string) Cost {
+	shrink()
 	var stdout, stderr bytes.Buffer
 	command, start := exec.Command(program, args...), time.Now()
 	command.Stdout, command.Stderr = &stdout, &stderr
