@@ -109,6 +109,7 @@ func TestHeaderWithoutKnownNames(t *testing.T) {
 		"\"tremor\"\n\"1\",0.5\n\"2\",0.75\n":     "tremor float: 0.5 0.75",
 		",tremor\n0,0.5\n1,0.75\n":                "tremor float: 0.5 0.75",
 		"left hand,right hand\n1,2\n":             "left hand int: 1\nright hand int: 2",
+		"acid,x\nV,\nA,1.5\n":                     "acid text: V A\nx float: ∅ 1.5",
 		"base\nA\nC\n":                            "base text: A C",
 		"name,bases\nfirst gene,ACGT\nsecond,TT":  "name text: first gene second\nbases text: ACGT TT",
 		"x,10,20\n1.5,2,3\n":                      "x float: 1.5\n10 int: 2\n20 int: 3",

@@ -155,7 +155,7 @@ func findHeader(rows []headRow, wanted []string) (at, found int) {
 		switch {
 		case !slices.ContainsFunc(row.cells, func(cell string) bool { return cell != "" && !isNumber(cell) }):
 			return -1, 0
-		case isComment(row.cells) && !(aboveData && n == fullest):
+		case isComment(row.cells) && (!aboveData || n != fullest):
 		case fullest == 1 && numeric && !aboveData && strings.Contains(row.cells[0], " "): // Words above a lone column's name.
 		case n == fullest, aboveData && !hasNumber(row) && 2*n >= fullest, n == fullest-1 && n > 1 && !hasNumber(row) && !numeric:
 			return i, 0
@@ -182,8 +182,8 @@ func isUnits(cells []string) bool {
 	units := 0
 	for _, cell := range cells {
 		switch unit := strings.Trim(cell, "()[]"); {
-		case isPlaceholder(unit):
-		case len(unit) == len(cell)-2 && !isNumber(unit), slices.Contains([]string{"uV", "µV", "μV", "mV", "V", "s", "ms", "Hz"}, unit):
+		case isPlaceholder(unit), cell == "V", cell == "s": // These two may also be symbols.
+		case len(unit) == len(cell)-2 && !isNumber(unit), slices.Contains([]string{"uV", "µV", "μV", "mV", "ms", "Hz"}, unit):
 			units++
 		default:
 			return false

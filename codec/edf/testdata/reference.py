@@ -26,7 +26,9 @@ def describe(reader, recipe):
         if rate >= 100 and np.ptp(samples) > 0:
             samples = samples * MICROVOLTS.get(reader.getPhysicalDimension(i), 1)
             segment = recipe["welch"]["segment_seconds"]
-            signal["Powers"] = log_powers(samples, rate, recipe["epoch_seconds"], segment, recipe["bands"])
+            signal["Powers"] = log_powers(
+                samples, rate, recipe["epoch_seconds"], segment, recipe["bands"]
+            )
         signals.append(signal)
     notes = [
         {"Onset": onset, "Duration": max(duration, 0), "Text": text}
