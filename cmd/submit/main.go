@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -41,6 +42,9 @@ func commands() []*cli.Command {
 	}
 }
 
+// resumable names the commands that take up where they were stopped.
+var resumable = []string{"run", "convert", "fit"}
+
 func main() {
 	pipeline.TuneCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -52,7 +56,10 @@ func main() {
 	status := exitFailed
 	switch {
 	case ctx.Err() != nil:
-		status, err = exitInterrupted, errors.New("interrupted. Finished work is kept: the same command again resumes")
+		status, err = exitInterrupted, errors.New("interrupted")
+		if len(os.Args) > 1 && slices.Contains(resumable, os.Args[1]) {
+			err = errors.New("interrupted. Finished work is kept: the same command again resumes")
+		}
 	case usage.Is(err):
 		status = exitUsage
 	}

@@ -47,7 +47,7 @@ func (p *progress) Update(share float64, detail string) {
 	if p.start.IsZero() || share < p.first {
 		p.start, p.first = now, share
 	}
-	every := logEvery
+	every := max(logEvery, now.Sub(p.start)/20) // A night makes about a hundred lines.
 	if p.columns > 0 {
 		every = redrawEvery
 	}

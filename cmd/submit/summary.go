@@ -87,7 +87,7 @@ func (s batchSummary) write(w io.Writer, mostFailures int) {
 		state += fmt.Sprintf(" at %d%%, %d of %d jobs", int(100*s.Progress), s.JobsDone, s.Jobs)
 	}
 	if s.SecondsLeft > 0 {
-		state += fmt.Sprintf(", about %s left", time.Duration(math.Ceil(s.SecondsLeft))*time.Second)
+		state += fmt.Sprintf(", about %s left", duration(s.SecondsLeft))
 	}
 	line("Batch", "%s", state)
 	line("Inputs", "%s done%s%s", humanize.Comma(int64(s.InputsDone)), ifAny(s.InputsFailed, "failed"), ifAny(s.InputsPending, "to do"))
@@ -106,7 +106,7 @@ func (s batchSummary) write(w io.Writer, mostFailures int) {
 		line("States", "%s", stateShares(s.States))
 	}
 	if s.Observations > 0 {
-		line("Speed", "%s observations a second, over %.1f s", humanize.Comma(int64(s.ObservationsPerSecond)), s.Seconds)
+		line("Speed", "%s observations a second, over %s", humanize.Comma(int64(s.ObservationsPerSecond)), duration(s.Seconds))
 	}
 	if s.Connected != nil {
 		var names []string
@@ -133,7 +133,7 @@ func (s batchSummary) write(w io.Writer, mostFailures int) {
 	switch {
 	case s.State == batch.Running:
 		line("Next", "submit wait %s", s.place)
-	case s.InputsPending > 0:
+	case s.State == batch.Stopped || s.State == batch.Cancelled:
 		line("Next", "the batch's own command resumes it")
 	case s.Kind == pipeline.RunKind && s.InputsDone > 0:
 		line("Next", "submit report %s", s.place)
@@ -148,6 +148,14 @@ func failureLines(inputs []batch.InputFailure, sequences []schemas.SequenceFailu
 		lines = append(lines, fmt.Sprintf("%s, sequence %q: %s", f.Source, f.SequenceID, f.Message))
 	}
 	return lines
+}
+
+func duration(seconds float64) time.Duration {
+	d := time.Duration(seconds * float64(time.Second))
+	if d < time.Second {
+		return d.Round(time.Millisecond)
+	}
+	return d.Round(time.Second)
 }
 
 func ifAny(n int, what string) string {

@@ -57,7 +57,9 @@ func Start(ctx context.Context, st *store.Store, r Request) (b *Batch, err error
 	}
 	if info, err := st.Stat(ctx, place); err == nil && !info.Dir {
 		return nil, usage.Errorf("--out %s is a file; it must be a folder", r.Place)
-	} else if err != nil && !errors.Is(err, fs.ErrNotExist) && !store.IsPassing(err) {
+	} else if store.IsPassing(err) {
+		return nil, err
+	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, usage.Errorf("--out: %w", err)
 	}
 	for range attempts {
@@ -77,6 +79,9 @@ func Start(ctx context.Context, st *store.Store, r Request) (b *Batch, err error
 		}
 		break
 	}
+	if !store.IsPassing(err) {
+		err = usage.Wrap(err) // such as a place that cannot be written to
+	}
 	return b, err
 }
 
@@ -91,7 +96,7 @@ type planner struct {
 // overtaken reports whether an error may come from another submit that is working on the same place.
 func (p *planner) overtaken(ctx context.Context, err error) bool {
 	stamp, statErr := planStamp(ctx, p.old.store, p.old.Place)
-	return errors.Is(err, store.ErrConflict) || statErr == nil && stamp != p.old.stamp
+	return errors.Is(err, store.ErrConflict) || store.IsPassing(err) || statErr == nil && stamp != p.old.stamp
 }
 
 func (p *planner) start(ctx context.Context) (*Batch, error) {

@@ -49,9 +49,12 @@ func (b *Batch) Wait(ctx context.Context, q *queue.Queue, w Watcher) error {
 		switch {
 		case err != nil:
 			return err
-		case s.State == Running:
+		case s.State == Done || s.State == Cancelled:
+			return nil
+		case s.State == Running && !b.Finished():
 			running = time.Now()
-		case s.State != Stopped || time.Since(running) > watchEvery: // Its submit may be just starting.
+		case s.State == Failed || time.Since(running) > watchEvery: // A submit may be just starting, or a worker sealing.
+			_ = b.seal(ctx) // in case nobody else does; those who may only read the place can still wait
 			return nil
 		}
 		w.Update(s.Progress, fmt.Sprintf("%d of %d jobs", s.JobsDone, s.Jobs))
@@ -101,7 +104,12 @@ func (b *Batch) drive(ctx context.Context, q *queue.Queue, w Watcher, next func(
 			return errors.Join(fmt.Errorf("%d jobs keep ending without a result", left), err)
 		}
 	}
-	return b.seal(ctx)
+	// Two that seal at once may sweep away each other's files.
+	err := b.seal(ctx)
+	for try := 1; store.IsPassing(err) && try < attempts; try++ {
+		err = b.seal(ctx)
+	}
+	return err
 }
 
 // follow shows the progress of a submission until it ends.

@@ -56,6 +56,11 @@ func Find(ctx context.Context, st *store.Store, args []string, skip func(place s
 		tables: map[string]liveFiles{}, skipped: map[string][]string{},
 	}
 	for _, arg := range args {
+		// A shell's * also matches _SUCCESS and _temporary.
+		if len(args) > 1 && strings.HasPrefix(store.Base(arg), "_") && hidden(store.Base(arg)) && !knownFormat(arg) {
+			f.pass(arg, `lake readers skip names that start with "_"`)
+			continue
+		}
 		if err := f.add(ctx, arg); store.IsPassing(err) {
 			return nil, err
 		} else if err != nil {

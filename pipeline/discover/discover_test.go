@@ -48,6 +48,7 @@ func TestFind(t *testing.T) {
 		{"plain/notes.md", "plain", "notes.md", ""},
 		{"plain/sub/ plain/sub/b.parquet", "plain/sub", "b.parquet deep/c.arrow", ""},
 		{"plain/sub/deep odd/night1.parquet", ".", "odd/night1.parquet plain/sub/deep/c.arrow", ""},
+		{"plain/_SUCCESS plain/_temporary plain/a.parquet", "plain", "a.parquet", ""},
 		{"plain/*.parquet", "plain", "a.parquet", ""},
 		{"plain/**/*.parquet", "plain", "a.parquet sub/b.parquet", ""},
 		{"plain/s*", "plain/sub", "b.parquet deep/c.arrow", ""},

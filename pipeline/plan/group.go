@@ -17,8 +17,12 @@ const (
 
 // group joins the files that share ids.
 func group(looks []look, options Options) ([]schemas.Unit, error) {
-	first := map[string]int{}    // the first file of each id
-	shared := map[string][]int{} // all the files of each id that has several
+	ids := 0
+	for _, l := range looks {
+		ids += len(l.ids)
+	}
+	first := make(map[string]int, ids) // the first file of each id
+	shared := map[string][]int{}       // all the files of each id that has several
 	for i, l := range looks {
 		for _, id := range l.ids {
 			j, seen := first[id]
