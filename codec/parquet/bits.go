@@ -2,11 +2,12 @@ package parquet
 
 import (
 	"encoding/binary"
+	"unsafe"
 
 	"github.com/mixseg/mixseg/codec"
 )
 
-type integer interface{ uint8 | int32 | int64 }
+type integer interface{ uint8 | uint16 | int32 | int64 }
 
 // unpack fills dst with values of width bits, lowest bit first, from value number first of src.
 // Bits past the end of src are zeros.
@@ -58,6 +59,8 @@ func pack[T integer](b []byte, values []T, width uint) []byte {
 	switch small, ok := any(values).([]uint8); {
 	case ok:
 		out, values = packBytes(out, small, width), values[len(values)&^7:]
+	case width == 8*uint(unsafe.Sizeof(values[0])):
+		out, values = out[copy(out, codec.View[byte](values)):], nil
 	case width <= 16:
 		out, values = packNarrow(out, values, width), values[len(values)&^7:]
 	}

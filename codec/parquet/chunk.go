@@ -1,8 +1,8 @@
 package parquet
 
 import (
+	"cmp"
 	"encoding/binary"
-	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/s2"
@@ -14,19 +14,23 @@ import (
 type chunkWriter struct {
 	column codec.Column
 	values valueWriter
-	// direct, if set, takes each page at once. The chunk then starts at directStart.
-	direct      *sink
-	directStart int64
+	direct *sink // if set, takes each page at once
 
-	// The open page has this many levels. definitions is empty while all are of values.
+	// The open page has this many levels. definitions ends at the last that is not of a value.
 	levels                   int
 	repetitions, definitions []uint8
 
-	pages               []byte
-	count, nulls        int64
-	size, stored        int64 // of all pages with their headers, before and after compression
-	encodings           uint  // a bit for each one used
-	body, packed, first []byte
+	pages spool
+	totals
+	body, header, packed []byte
+}
+
+// totals describe a chunk so far.
+type totals struct {
+	count, nulls         int64
+	size, stored         int64 // of all pages with their headers, before and after compression
+	dictionaryAt, dataAt int64
+	encodings            uint // a bit for each one used
 }
 
 var chunkWriters = sync.Pool{New: func() any { return new(chunkWriter) }}
@@ -34,8 +38,14 @@ var chunkWriters = sync.Pool{New: func() any { return new(chunkWriter) }}
 func newChunkWriter(column codec.Column) *chunkWriter {
 	c := chunkWriters.Get().(*chunkWriter)
 	c.column, c.direct = column, nil
-	c.values.start(column)
+	c.start()
 	return c
+}
+
+// start begins a chunk.
+func (c *chunkWriter) start() {
+	c.totals = totals{}
+	c.values.start(c.column)
 }
 
 // valueLevel is the definition level of a value; one less is a null. In a list column,
@@ -56,7 +66,7 @@ func (c *chunkWriter) pageLevels() int {
 }
 
 // held returns about how many bytes wait for the end of the row group.
-func (c *chunkWriter) held() int { return len(c.pages) + len(c.values.texts.page) }
+func (c *chunkWriter) held() int { return c.pages.size + len(c.values.texts.page) }
 
 // add appends some rows of v.
 func (c *chunkWriter) add(v *codec.Vector, row, end int) {
@@ -83,15 +93,16 @@ func (c *chunkWriter) addLists(v *codec.Vector, row, end int) int {
 		to = v.Ends[last]
 	}
 	if last == row {
-		for ; row < end && v.Ends[row] == from && c.levels < c.pageLevels(); row++ {
-			var level uint8
-			if !v.IsNullList(row) {
-				level = 1
-			}
-			c.repetitions = append(c.repetitions, 0)
-			c.addNull(level)
+		n, level := min(end-row, room), uint8(1)
+		for last++; last < row+n && v.Ends[last] == from && v.IsNullList(last) == v.IsNullList(row); {
+			last++
 		}
-		return row
+		if v.IsNullList(row) {
+			level = 0
+		}
+		c.repetitions = codec.Repeat(c.repetitions, 0, last-row)
+		c.addNulls(level, last-row)
+		return last
 	}
 	c.repetitions = codec.Repeat(c.repetitions, 1, to-from)
 	starts := c.repetitions[c.levels:]
@@ -103,11 +114,9 @@ func (c *chunkWriter) addLists(v *codec.Vector, row, end int) int {
 	return last
 }
 
-func (c *chunkWriter) addNull(level uint8) {
-	if len(c.definitions) < c.levels {
-		c.definitions = codec.Repeat(c.definitions, c.valueLevel(), c.levels-len(c.definitions))
-	}
-	c.definitions, c.levels, c.nulls = append(c.definitions, level), c.levels+1, c.nulls+1
+func (c *chunkWriter) addNulls(level uint8, n int) {
+	c.definitions = codec.Repeat(codec.Repeat(c.definitions, c.valueLevel(), c.levels-len(c.definitions)), level, n)
+	c.levels, c.nulls = c.levels+n, c.nulls+int64(n)
 }
 
 // addValues appends some values of v, null or not.
@@ -118,9 +127,7 @@ func (c *chunkWriter) addValues(v *codec.Vector, from, to int) {
 			n = codec.RunLength(v.Null[from:to])
 		}
 		if v.IsNull(from) {
-			for range n {
-				c.addNull(c.valueLevel() - 1)
-			}
+			c.addNulls(c.valueLevel()-1, n)
 		} else {
 			c.values.add(v, from, from+n)
 			c.levels += n
@@ -146,14 +153,15 @@ func (c *chunkWriter) endPage() {
 	}
 	var encoding int
 	c.body, encoding = c.values.endPage(setSize(body, start))
-	c.pages = c.appendPage(c.pages, dataPage, c.body, record(pageV1, i32(headerValues, c.levels),
+	header, body := c.page(dataPage, c.body, record(pageV1, i32(headerValues, c.levels),
 		i32(headerEncoding, encoding), i32(v1DefinitionCoding, encodingRLE), i32(v1RepetitionCoding, encodingRLE)))
-	if c.direct != nil {
-		if c.count == 0 {
-			c.directStart = c.direct.offset
-		}
-		c.direct.write(c.pages)
-		c.pages = c.pages[:0]
+	if c.direct == nil {
+		c.pages.write(header)
+		c.pages.write(body)
+	} else {
+		c.dataAt = cmp.Or(c.dataAt, c.direct.offset)
+		c.direct.write(header)
+		c.direct.write(body)
 	}
 	c.count, c.encodings = c.count+int64(c.levels), c.encodings|1<<encoding
 	c.levels, c.repetitions, c.definitions = 0, c.repetitions[:0], c.definitions[:0]
@@ -174,54 +182,55 @@ func (c *chunkWriter) compression() int {
 	return codecNone
 }
 
-func (c *chunkWriter) appendPage(b []byte, kind int, body []byte, detail node) []byte {
-	size, start := len(body), len(b)
-	if c.compression() == codecSnappy {
+// page returns a page's header and its body as stored.
+func (c *chunkWriter) page(kind int, body []byte, detail node) (header, stored []byte) {
+	if stored = body; c.compression() == codecSnappy {
 		c.packed = s2.EncodeSnappy(c.packed[:cap(c.packed)], body)
-		body = c.packed
+		stored = c.packed
 	}
-	header := record(0, i32(pageType, kind), i32(pageSize, size), i32(pageStoredSize, len(body)), detail)
-	b = header.appendTo(b)
-	c.size, c.stored = c.size+int64(len(b)-start+size), c.stored+int64(len(b)-start+len(body))
-	if need := len(b) + len(body); need > cap(b) {
-		b = append(make([]byte, 0, 2*need), b...) // append's own growth would copy a chunk five times
-	}
-	return append(b, body...)
+	fields := record(0, i32(pageType, kind), i32(pageSize, len(body)), i32(pageStoredSize, len(stored)), detail)
+	c.header = fields.appendTo(c.header[:0])
+	c.size, c.stored = c.size+int64(len(c.header)+len(body)), c.stored+int64(len(c.header)+len(stored))
+	return c.header, stored
 }
 
-// finish writes the chunk, whose last page has ended, and returns its ColumnChunk.
-func (c *chunkWriter) finish(out *sink) node {
-	path := []node{text(0, c.column.Name)}
-	if c.column.List {
-		path = append(path, text(0, "list"), text(0, "element"))
-	}
-	var offsets []node
-	start := out.offset
-	switch {
-	case c.direct != nil:
-		offsets = []node{i64(metaData, c.directStart)}
-	case c.encodings&(1<<encodingDictionary) != 0:
+// writePages writes the chunk, whose last page has ended.
+func (c *chunkWriter) writePages(out *sink) {
+	if c.encodings&(1<<encodingDictionary) != 0 {
 		values, count := c.values.dictionaryPage()
-		c.first = c.appendPage(c.first[:0], dictionaryPage, values,
-			record(pageDictionary, i32(headerValues, count), i32(headerEncoding, encodingPlain)))
-		out.write(c.first)
-		offsets, c.encodings = []node{i64(metaData, out.offset), i64(metaDictionary, start)}, c.encodings|1<<encodingPlain
-	default:
-		offsets = []node{i64(metaData, start)}
+		header, body := c.page(dictionaryPage, values, record(pageDictionary, i32(headerValues, count), i32(headerEncoding, encodingPlain)))
+		c.dictionaryAt, c.encodings = out.offset, c.encodings|1<<encodingPlain
+		out.write(header)
+		out.write(body)
 	}
-	out.write(c.pages)
-	var encodings []node
+	c.dataAt = cmp.Or(c.dataAt, out.offset)
+	c.pages.drain(out)
+}
+
+// describe returns the ColumnChunk of a written chunk, already encoded to keep it off the heap.
+func (c *chunkWriter) describe() node {
+	path := []node{text(0, c.column.Name), text(0, "list"), text(0, "element")}
+	if !c.column.List {
+		path = path[:1]
+	}
+	encodings := make([]node, 0, 4)
 	for e := range encodingStreamSplit {
 		if e == encodingRLE || c.encodings&(1<<e) != 0 {
 			encodings = append(encodings, i32(0, e))
 		}
 	}
-	meta := slices.Concat([]node{
+	least, greatest, bounded := c.values.bounds()
+	statistics := []node{i64(statisticsNulls, c.nulls), text(statisticsMax, greatest), text(statisticsMin, least)}
+	if !bounded {
+		statistics = statistics[:1]
+	}
+	meta := append(make([]node, 0, 10),
 		i32(metaType, physicalType(c.column.Type)), list(metaEncodings, kindI32, encodings...),
 		list(metaPath, kindBinary, path...), i32(metaCodec, c.compression()), i64(metaValues, c.count),
-		i64(metaSize, c.size), i64(metaStoredSize, c.stored),
-	}, offsets, []node{record(metaStatistics, append([]node{i64(statisticsNulls, c.nulls)}, c.values.bounds()...)...)})
-	c.pages, c.count, c.nulls, c.size, c.stored, c.encodings = c.pages[:0], 0, 0, 0, 0, 0
-	c.values.start(c.column)
-	return record(0, i64(chunkOffset, 0), record(chunkMeta, meta...))
+		i64(metaSize, c.size), i64(metaStoredSize, c.stored), i64(metaData, c.dataAt))
+	if c.dictionaryAt > 0 {
+		meta = append(meta, i64(metaDictionary, c.dictionaryAt))
+	}
+	chunk := record(0, i64(chunkOffset, 0), record(chunkMeta, append(meta, record(metaStatistics, statistics...))...))
+	return node{kind: kindStruct, data: chunk.appendTo(make([]byte, 0, 128))}
 }

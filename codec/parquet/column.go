@@ -25,14 +25,14 @@ type columnReader struct {
 
 var columnReaders = sync.Pool{New: func() any { return new(columnReader) }}
 
-func newColumnReader(l *leaf) *columnReader {
+func newColumnReader(l *leaf, shared *[]byte) *columnReader {
 	r := columnReaders.Get().(*columnReader)
-	r.leaf, r.values.leaf = l, l
+	r.leaf, r.values.leaf, r.pages.shared = l, l, shared
 	return r
 }
 
 func (r *columnReader) release() {
-	r.pages.r, r.pages.readErr = nil, nil
+	r.pages.r, r.pages.readErr, r.pages.shared = nil, nil, nil
 	columnReaders.Put(r)
 }
 

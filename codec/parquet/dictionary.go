@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/mixseg/mixseg/codec"
 )
@@ -62,49 +63,64 @@ func (d *textDictionary) translate(codes []int32, source *codec.Dictionary) {
 // recent ones, so a number may have two entries, which the format allows.
 type numberDictionary struct {
 	values    []int64
+	kept      int // of those, the ones that finished pages use
 	recent    [1 << recentBits]uint16
 	abandoned bool
 }
 
-const recentBits = 12
+const recentBits = 11
 
 func (d *numberDictionary) reset() {
-	if len(d.values) > 0 || d.abandoned {
+	// Forgetting a few values one by one is quicker than clearing the table.
+	if d.abandoned || len(d.values) > 64 {
 		clear(d.recent[:])
+	} else {
+		for _, word := range d.values {
+			d.recent[hash(word)] = 0
+		}
 	}
-	d.values, d.abandoned = d.values[:0], false
+	d.values, d.kept, d.abandoned = d.values[:0], 0, false
 }
 
-// encode appends a code for each word. When too many are new, it gives up for the rest of the chunk.
-func (d *numberDictionary) encode(codes []int32, words []int64) ([]int32, bool) {
-	if d.abandoned {
-		return codes, false
+func hash(word int64) uint64 { return uint64(word) * 0x9e3779b97f4a7c15 >> (64 - recentBits) }
+
+func (d *numberDictionary) newEntries() int { return len(d.values) - d.kept }
+
+// encode appends an entry for each word, unless the dictionary could overflow.
+func (d *numberDictionary) encode(entries []uint16, words []int64) ([]uint16, bool) {
+	n := len(d.values)
+	if n+len(words) >= 1<<16 {
+		return entries, false
 	}
-	known := len(d.values)
-	n, limit := known, min(known+len(words)/2+1, 1<<16)
-	values, _ := codec.Extend(d.values, limit-known)
-	if d.values = values[:known]; known == 0 {
-		values[0], n = words[0], 1
+	constant := codec.RunLength(words) == len(words)
+	if n == 0 || constant && d.values[n-1] != words[0] {
+		d.values, n = append(d.values, words[0]), n+1
 	}
-	if codec.RunLength(words) == len(words) && words[0] == values[n-1] {
-		d.values = values[:n]
-		return codec.Repeat(codes, int32(n-1), len(words)), true
+	if constant {
+		return codec.Repeat(entries, uint16(n-1), len(words)), true
 	}
-	codes, out := codec.Extend(codes, len(words))
+	if n+len(words) >= cap(d.values) {
+		d.values = slices.Grow(d.values, 3*n+len(words)+1)
+	}
+	entries, out := codec.Extend(entries, len(words))
+	d.values = d.values[:lookUp(out, words, d.values[:cap(d.values)], n, &d.recent)]
+	return entries, true
+}
+
+// lookUp finds each word among the first n values or adds it, and returns the new n.
+// Inlined, its loop would lose its registers.
+//
+//go:noinline
+func lookUp(out []uint16, words, values []int64, n int, recent *[1 << recentBits]uint16) int {
 	out = out[:len(words)]
 	for i, word := range words {
-		slot := &d.recent[uint64(word)*0x9e3779b97f4a7c15>>(64-recentBits)]
-		code := int(*slot)
-		if values[code] != word {
-			if n == len(values) {
-				d.abandoned = true
-				return codes, false
-			}
-			code, *slot, values[n] = n, uint16(n), word
-			n++
+		slot := &recent[hash(word)]
+		entry := *slot
+		if values[entry] != word {
+			entry = uint16(n)
+			values[n], *slot, n = word, entry, n+1
 		}
-		out[i] = int32(code)
+		out[i] = entry
 	}
-	d.values = values[:n]
-	return codes, true
+	return n
 }

@@ -12,7 +12,8 @@ type valueWriter struct {
 	column codec.Column
 
 	// The open page's values are in one of these.
-	words   []int64 // integers, or the bits of 64-bit floats
+	words   []int64  // integers, or the bits of 64-bit floats
+	entries []uint16 // in numbers
 	singles []float32
 	codes   []int32
 	small   []uint8
@@ -38,12 +39,34 @@ func (w *valueWriter) add(v *codec.Vector, from, to int) {
 	case t == codec.Float32:
 		w.singles = codec.Convert(w.singles, v.Floats[from:to])
 	case t == codec.Float64:
-		w.words = append(w.words, codec.View[int64](v.Floats[from:to])...)
+		w.addWords(codec.View[int64](v.Floats[from:to]))
+	case t == codec.Bool:
+		w.small = codec.Convert(w.small, v.Ints[from:to])
 	case t != codec.Text:
-		w.words = append(w.words, v.Ints[from:to]...)
+		w.addWords(v.Ints[from:to])
 	default:
 		w.addTexts(v, from, to)
 	}
+}
+
+func (w *valueWriter) addWords(words []int64) {
+	if !w.numbers.abandoned {
+		var ok bool
+		if w.entries, ok = w.numbers.encode(w.entries, words); ok {
+			return
+		}
+		w.dropDictionary()
+	}
+	w.words = append(w.words, words...)
+}
+
+// dropDictionary makes the open page and the rest of the chunk do without it.
+func (w *valueWriter) dropDictionary() {
+	d := &w.numbers
+	for _, entry := range w.entries {
+		w.words = append(w.words, d.values[entry])
+	}
+	w.entries, d.values, d.abandoned = w.entries[:0], d.values[:d.kept], true
 }
 
 func (w *valueWriter) addTexts(v *codec.Vector, from, to int) {
@@ -66,25 +89,24 @@ func (w *valueWriter) addTexts(v *codec.Vector, from, to int) {
 
 // endPage appends the open page's values to b and returns their encoding.
 func (w *valueWriter) endPage(b []byte) ([]byte, int) {
-	words, singles, codes, small := w.words, w.singles, w.codes, w.small
-	w.words, w.singles, w.codes, w.small = words[:0], singles[:0], codes[:0], small[:0]
+	if w.numbers.newEntries() > len(w.entries)/2+1 {
+		w.dropDictionary()
+	}
+	words, entries, singles, codes, small := w.words, w.entries, w.singles, w.codes, w.small
+	w.words, w.entries, w.singles, w.codes, w.small = words[:0], entries[:0], singles[:0], codes[:0], small[:0]
 	switch {
 	case len(singles) > 0:
 		return append(b, codec.View[byte](singles)...), encodingPlain
+	case w.column.Type == codec.Bool:
+		return pack(b, small, 1), encodingPlain
 	case len(small) > 0:
 		return appendIndexes(b, small, len(w.texts.Values)), encodingDictionary
 	case len(codes) > 0:
 		return appendIndexes(b, codes, len(w.texts.Values)), encodingDictionary
-	case len(words) == 0:
-		return b, encodingPlain
-	case w.column.Type == codec.Bool:
-		return pack(b, words, 1), encodingPlain
-	}
-	known := len(w.numbers.values)
-	if codes, ok := w.numbers.encode(w.codes, words); ok {
-		w.codes = codes[:0]
-		w.observe(w.numbers.values[known:])
-		return appendIndexes(b, codes, len(w.numbers.values)), encodingDictionary
+	case len(entries) > 0:
+		w.observe(w.numbers.values[w.numbers.kept:])
+		w.numbers.kept = len(w.numbers.values)
+		return appendIndexes(b, entries, len(w.numbers.values)), encodingDictionary
 	}
 	w.observe(words)
 	// Differences are kept for columns that they shrink to almost nothing, such as positions:
@@ -152,21 +174,14 @@ func (w *valueWriter) dictionaryPage() ([]byte, int) {
 	return w.plain, len(w.numbers.values)
 }
 
-// bounds returns the chunk's greatest and least value, for the columns that filters
+// bounds returns the chunk's least and greatest value, for the columns that filters
 // can skip row groups by: ids, positions and times.
-func (w *valueWriter) bounds() []node {
+func (w *valueWriter) bounds() (least, greatest string, ok bool) {
 	const longest = 256
-	var least, greatest string
-	switch {
-	case w.smallest <= w.largest:
-		least, greatest = string(w.appendPlain(nil, []int64{w.smallest})), string(w.appendPlain(nil, []int64{w.largest}))
-	case len(w.texts.Values) > 0 && !w.column.Categorical:
-		least, greatest = w.texts.Least, w.texts.Greatest
-	default:
-		return nil
+	if w.smallest <= w.largest {
+		w.plain = w.appendPlain(w.plain[:0], []int64{w.smallest, w.largest})
+		return string(w.plain[:w.wordSize()]), string(w.plain[w.wordSize():]), true
 	}
-	if max(len(least), len(greatest)) > longest {
-		return nil
-	}
-	return []node{text(statisticsMax, greatest), text(statisticsMin, least)}
+	least, greatest = w.texts.Least, w.texts.Greatest
+	return least, greatest, len(w.texts.Values) > 0 && !w.column.Categorical && max(len(least), len(greatest)) <= longest
 }

@@ -27,7 +27,7 @@ func (t *Table) Extend(w io.Writer, added []codec.Column) (codec.Writer, error) 
 func (t *Table) NewPart(w io.Writer, added []codec.Column) codec.Writer {
 	out := newSink(w)
 	out.write([]byte(magic))
-	return newWriter(out, added, t.GroupRows(), func(groups []node) node { return newFooter(added, nil, groups) })
+	return newWriter(out, added, t.GroupRows(), func(groups []node) node { return withGroups(emptyFooter(added, nil), groups) })
 }
 
 // Join writes t extended by parts that together have its row groups, in order. It decodes nothing.
@@ -66,7 +66,7 @@ func copyGroups(out *sink, parts []*Table) (groups []node) {
 		for _, group := range part.groups {
 			var chunks []node
 			for _, chunk := range group.list(groupColumns) {
-				meta := chunk.get(chunkMeta)
+				meta := *chunk.get(chunkMeta)
 				for _, id := range []int16{metaData, metaDictionary} {
 					if meta.has(id) {
 						meta = meta.with(i64(id, meta.int(id)+shift))
@@ -74,7 +74,7 @@ func copyGroups(out *sink, parts []*Table) (groups []node) {
 				}
 				chunks = append(chunks, chunk.with(meta))
 			}
-			groups = append(groups, withChunks(group, chunks))
+			groups = append(groups, group.with(list(groupColumns, kindStruct, chunks...)))
 		}
 	}
 	return groups
@@ -89,7 +89,10 @@ func (t *Table) extendFooter(added []codec.Column, addedGroups []node) node {
 			// Some readers refuse a file in which only some chunks have page indexes.
 			chunks = append(chunks, chunk.without(chunkOffsetIndex, chunkOffsetIndexLength, chunkColumnIndex, chunkColumnIndexLength))
 		}
-		groups[i] = withChunks(group.without(groupOrdinal), append(chunks, addedGroups[i].list(groupColumns)...))
+		more := &addedGroups[i]
+		groups[i] = group.without(groupOrdinal, groupStoredSize).with(
+			list(groupColumns, kindStruct, append(chunks, more.list(groupColumns)...)...),
+			i64(groupSize, group.int(groupSize)+more.int(groupSize)))
 	}
 	elements := slices.Clone(t.footer.list(fileSchema))
 	elements[0] = elements[0].with(i32(elementChildren, len(t.columns)+len(added)))

@@ -13,7 +13,7 @@ import (
 const (
 	maxPageSize   = 1 << 30
 	maxHeaderSize = 16 << 20
-	readAhead     = 256 << 10
+	readAhead     = 64 << 10
 	headerGuess   = 256
 )
 
@@ -35,9 +35,10 @@ type pageReader struct {
 	codec             int64
 	readErr           error // a fault of the storage, not of the file
 
-	buffer, unread []byte
-	inflated       []byte
-	parser         parser
+	buffer, unread       []byte
+	inflated, dictionary []byte
+	shared               *[]byte // with the scanner's other columns
+	parser               parser
 }
 
 func (p *pageReader) start(t *Table, meta *node) error {
@@ -61,10 +62,9 @@ func (p *pageReader) fetch(n int) error {
 	}
 	need := int64(n - have)
 	size := min(max(need, min(max(need+headerGuess, readAhead), p.chunkEnd-p.offset)), p.dataEnd-p.offset)
-	var fresh []byte
-	p.buffer, fresh = codec.Extend(append(p.buffer[:0], p.unread...), int(size))
-	p.readErr = codec.ReadAt(p.r, fresh, p.offset)
-	p.unread, p.offset = p.buffer, p.offset+size
+	window := resize(&p.buffer, have+int(size))
+	copy(window, p.unread)
+	p.unread, p.readErr, p.offset = window, codec.ReadAt(p.r, window[have:], p.offset), p.offset+size
 	return p.readErr
 }
 
@@ -84,7 +84,8 @@ func (p *pageReader) header() (node, error) {
 	}
 }
 
-// next returns the next page of a column, valid until the following call.
+// next returns the next page of a column, valid until the following call; a dictionary page
+// lasts until the next one.
 func (p *pageReader) next(l *leaf) (page, error) {
 	header, err := p.header()
 	if err != nil {
@@ -94,14 +95,10 @@ func (p *pageReader) next(l *leaf) (page, error) {
 	if min(stored, size) < 0 || max(stored, size) > maxPageSize {
 		return page{}, fmt.Errorf("a page claims %d bytes, and the limit is %d", max(stored, size), maxPageSize)
 	}
-	if err := p.fetch(int(stored)); err != nil {
+	var body cursor
+	if body.rest, err = p.body(int(stored), header.int(pageType) == dictionaryPage); err != nil {
 		return page{}, err
 	}
-	if len(p.unread) < int(stored) {
-		return page{}, errTruncated
-	}
-	body := cursor{rest: p.unread[:stored]}
-	p.unread = p.unread[stored:]
 	if header.has(pageChecksum) && uint32(header.int(pageChecksum)) != crc32.ChecksumIEEE(body.rest) {
 		return page{}, errors.New("a page fails its checksum")
 	}
@@ -112,7 +109,7 @@ func (p *pageReader) next(l *leaf) (page, error) {
 	case dictionaryPage:
 		detail = header.field(pageDictionary)
 		out.dictionary = true
-		out.values, err = p.inflate(body.rest, int(size))
+		out.values, err = p.inflate(&p.dictionary, body.rest, int(size))
 	case dataPage:
 		detail = header.field(pageV1)
 		out.encoding = detail.int(headerEncoding)
@@ -120,7 +117,7 @@ func (p *pageReader) next(l *leaf) (page, error) {
 			l.List && detail.int(v1RepetitionCoding) != encodingRLE {
 			return page{}, unsupported("levels that are not run-length encoded")
 		}
-		body.rest, err = p.inflate(body.rest, int(size))
+		body.rest, err = p.inflate(&p.inflated, body.rest, int(size))
 		if l.List {
 			out.repetitions = body.sized()
 		}
@@ -134,7 +131,7 @@ func (p *pageReader) next(l *leaf) (page, error) {
 		out.repetitions = body.take(uint64(detail.int(v2RepetitionSize)))
 		out.definitions = body.take(uint64(detail.int(v2DefinitionSize)))
 		if out.values = body.rest; detail.get(v2Compressed).kind != kindFalse {
-			out.values, err = p.inflate(body.rest, int(size)-len(out.repetitions)-len(out.definitions))
+			out.values, err = p.inflate(&p.inflated, body.rest, int(size)-len(out.repetitions)-len(out.definitions))
 		}
 	default:
 		return page{}, nil // an index page, which has no values
@@ -146,15 +143,48 @@ func (p *pageReader) next(l *leaf) (page, error) {
 	return out, cmp.Or(err, body.err)
 }
 
-func (p *pageReader) inflate(stored []byte, size int) ([]byte, error) {
+// body returns the next size bytes. Those of a dictionary page, often the largest by far, go where
+// they will not grow the column's own buffer: to the one that keeps it, or to the scanner's.
+func (p *pageReader) body(size int, dictionary bool) (body []byte, err error) {
+	if int64(size-len(p.unread)) > p.dataEnd-p.offset {
+		return nil, errTruncated
+	}
+	if !dictionary {
+		if err = p.fetch(size); err == nil {
+			body, p.unread = p.unread[:size], p.unread[size:]
+		}
+		return body, err
+	}
+	place := p.shared
+	if p.codec == codecNone {
+		place = &p.dictionary
+	}
+	body = resize(place, size)
+	n := copy(body, p.unread)
+	if p.unread = p.unread[n:]; n < size {
+		p.readErr, p.offset = codec.ReadAt(p.r, body[n:], p.offset), p.offset+int64(size-n)
+	}
+	return body, p.readErr
+}
+
+// resize returns a buffer at a new size, without its contents. It grows with some to spare,
+// since the next page is often a little larger.
+func resize(buffer *[]byte, size int) []byte {
+	if cap(*buffer) < size {
+		*buffer = make([]byte, size+size/8)
+	}
+	return (*buffer)[:size]
+}
+
+func (p *pageReader) inflate(buffer *[]byte, stored []byte, size int) ([]byte, error) {
 	if p.codec == codecNone {
 		return stored, nil
 	}
 	if size <= 0 {
 		return nil, nil
 	}
-	p.inflated, _ = codec.Extend(p.inflated[:0], size)
-	return p.inflated, decompress(p.codec, p.inflated, stored)
+	inflated := resize(buffer, size)
+	return inflated, decompress(p.codec, inflated, stored)
 }
 
 func unsupported(what string) error {

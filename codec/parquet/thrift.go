@@ -41,7 +41,7 @@ type node struct {
 	kind byte
 	elem byte // the kind of a list's elements
 	n    int64
-	data []byte
+	data []byte // of a binary or a double; or a struct that is already encoded
 	kids []node // a struct's fields or a list's elements
 }
 
@@ -72,12 +72,14 @@ func (s *node) field(id int16) *node {
 	return nil
 }
 
-func (s *node) get(id int16) node {
+func (s *node) get(id int16) *node {
 	if f := s.field(id); f != nil {
-		return *f
+		return f
 	}
-	return node{}
+	return &absent
 }
+
+var absent node
 
 func (s *node) has(id int16) bool    { return s.field(id) != nil }
 func (s *node) int(id int16) int64   { return s.get(id).n }
@@ -92,7 +94,7 @@ func (s node) without(ids ...int16) node {
 
 // with returns a copy of a struct in which some fields are set.
 func (s node) with(fields ...node) node {
-	s.kids = slices.Clone(s.kids)
+	s.kids = append(make([]node, 0, len(s.kids)+len(fields)), s.kids...)
 	for _, f := range fields {
 		if old := s.field(f.id); old != nil {
 			*old = f
@@ -154,25 +156,29 @@ func (c *cursor) sized() []byte {
 	return nil
 }
 
-// A parser reads Thrift structs. The nodes share the input's bytes.
+// A parser reads Thrift structs. The nodes share the input's bytes, and last until it parses again.
 type parser struct {
 	cursor
-	stack []node
+	stack []node // the values whose parent is still being read
+	slab  []node // the rest
 	nodes int
 }
 
 // parse reads one struct from the start of data, and returns it and its size.
 func (p *parser) parse(data []byte) (node, int, error) {
-	p.cursor, p.nodes = cursor{rest: data}, 0
-	root := p.value(kindStruct, 0)
-	return root, len(data) - len(p.rest), p.err
+	p.cursor, p.nodes, p.stack, p.slab = cursor{rest: data}, 0, slices.Grow(p.stack[:0], 32), p.slab[:0]
+	p.value(0, kindStruct, 0)
+	return p.stack[0], len(data) - len(p.rest), p.err
 }
 
-func (p *parser) value(kind byte, depth int) node {
-	v, base := node{kind: kind}, len(p.stack)
+// value reads a value onto the stack.
+func (p *parser) value(id int16, kind byte, depth int) {
+	p.stack = append(p.stack, node{id: id, kind: kind})
+	base := len(p.stack)
+	v := &p.stack[base-1]
 	if p.nodes++; depth > maxDepth || p.nodes > maxNodes {
 		p.fail(errThrift)
-		return v
+		return
 	}
 	switch kind {
 	case kindTrue, kindFalse:
@@ -194,26 +200,26 @@ func (p *parser) value(kind byte, depth int) node {
 			elem = kindByte
 		}
 		for ; count > 0 && p.err == nil; count-- {
-			item := p.value(elem, depth+1)
-			p.stack = append(p.stack, item)
+			p.value(0, elem, depth+1)
 		}
 	case kindStruct:
-		var id int16
+		var field int16
 		for head := p.byte(); head != 0; head = p.byte() {
-			if id += int16(head >> 4); head>>4 == 0 {
-				id = int16(p.varint())
+			if field += int16(head >> 4); head>>4 == 0 {
+				field = int16(p.varint())
 			}
-			field := p.value(head&15, depth+1)
-			field.id = id
-			p.stack = append(p.stack, field)
+			p.value(field, head&15, depth+1)
 		}
 	default:
 		p.fail(errThrift)
 	}
-	if len(p.stack) > base {
-		v.kids, p.stack = slices.Clone(p.stack[base:]), p.stack[:base]
+	if kids := p.stack[base:]; len(kids) > 0 {
+		if len(p.slab)+len(kids) > cap(p.slab) {
+			p.slab = make([]node, 0, max(len(kids), min(p.nodes, 1024), 32))
+		}
+		p.slab = append(p.slab, kids...)
+		p.stack[base-1].kids, p.stack = slices.Clip(p.slab[len(p.slab)-len(kids):]), p.stack[:base]
 	}
-	return v
 }
 
 // appendTo appends the value's encoding to b.
@@ -235,6 +241,9 @@ func (s *node) appendTo(b []byte) []byte {
 			b = s.kids[i].appendTo(b)
 		}
 	case kindStruct:
+		if s.data != nil {
+			return append(b, s.data...)
+		}
 		last := 0
 		for i := range s.kids {
 			f := &s.kids[i]

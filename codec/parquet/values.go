@@ -24,8 +24,7 @@ type valueReader struct {
 }
 
 func (r *valueReader) startChunk() {
-	r.dictionary.Reset()
-	r.dictionary.Dictionary = &codec.Dictionary{}
+	r.dictionary = codec.Vector{Dictionary: &codec.Dictionary{}}
 	if r.leaf.physical == typeBoolean {
 		r.dictionary.Ints = append(r.dictionary.Ints, 0, 1)
 	}
@@ -36,6 +35,12 @@ func (r *valueReader) readDictionary(p page) error {
 	switch {
 	case r.leaf.physical == typeBoolean || r.dictionarySize() > 0 || p.count > len(p.values):
 		return errors.New("a dictionary page is out of place")
+	case r.leaf.physical == typeDouble:
+		r.dictionary.Floats = codec.View[float64](data.take(8 * uint64(p.count)))
+		return data.err
+	case r.leaf.physical == typeInt64 && r.leaf.Type.IsInt():
+		r.dictionary.Ints = codec.View[int64](data.take(8 * uint64(p.count)))
+		return data.err
 	case r.leaf.Type != codec.Text:
 		return r.leaf.readPlain(&r.dictionary, &data, p.count)
 	}

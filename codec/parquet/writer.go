@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"slices"
 
 	"github.com/mixseg/mixseg/codec"
-	"github.com/mixseg/mixseg/codec/arrowipc"
 )
 
 // A new file's row group ends at whichever of these it reaches first.
@@ -17,9 +15,6 @@ const (
 	maxGroupRows  = 1 << 20
 	maxGroupBytes = 32 << 20
 )
-
-// arrowSchemaKey holds the Arrow types that Parquet's own cannot express.
-const arrowSchemaKey = "ARROW:schema"
 
 // A writer writes row groups of column chunks, and then the footer that lists them.
 type writer struct {
@@ -36,7 +31,7 @@ type writer struct {
 func NewWriter(w io.Writer, columns []codec.Column, metadata map[string]string) codec.Writer {
 	out := newSink(w)
 	out.write([]byte(magic))
-	return newWriter(out, columns, nil, func(groups []node) node { return newFooter(columns, metadata, groups) })
+	return newWriter(out, columns, nil, func(groups []node) node { return withGroups(emptyFooter(columns, metadata), groups) })
 }
 
 func newWriter(out *sink, columns []codec.Column, planned []int64, footer func([]node) node) *writer {
@@ -85,10 +80,14 @@ func (w *writer) endGroup() {
 		c.endPage()
 	}
 	chunks := make([]node, len(w.chunks))
+	var size, stored int64
 	for i, c := range w.chunks {
-		chunks[i] = c.finish(w.out)
+		c.writePages(w.out)
+		chunks[i], size, stored = c.describe(), size+c.size, stored+c.stored
+		c.start()
 	}
-	w.groups, w.rows = append(w.groups, withChunks(record(0, i64(groupRows, w.rows)), chunks)), 0
+	w.groups, w.rows = append(w.groups, record(0, list(groupColumns, kindStruct, chunks...),
+		i64(groupSize, size), i64(groupRows, w.rows), i64(groupStoredSize, stored))), 0
 	if w.planned != nil {
 		w.planned = w.planned[1:]
 	}
@@ -112,44 +111,3 @@ func (w *writer) Close() error {
 	w.out, w.chunks = nil, nil
 	return out.finish(w.footer(w.groups))
 }
-
-// withChunks returns a row group with these chunks, and the sizes that follow from them.
-func withChunks(group node, chunks []node) node {
-	var size, stored int64
-	for i := range chunks {
-		meta := chunks[i].field(chunkMeta)
-		size, stored = size+meta.int(metaSize), stored+meta.int(metaStoredSize)
-	}
-	return group.with(list(groupColumns, kindStruct, chunks...), i64(groupSize, size), i64(groupStoredSize, stored))
-}
-
-// typeOrder says that a column's statistics follow the natural order of its type.
-var typeOrder = []node{record(0, record(1))}
-
-func newFooter(columns []codec.Column, metadata map[string]string, groups []node) node {
-	elements := []node{record(0, text(elementName, "schema"), i32(elementChildren, len(columns)))}
-	for _, c := range columns {
-		elements = appendElements(elements, c)
-	}
-	var pairs []node
-	for _, key := range slices.Sorted(maps.Keys(metadata)) {
-		pairs = append(pairs, pair(key, metadata[key]))
-	}
-	return withGroups(record(0,
-		i32(fileVersion, 2),
-		list(fileSchema, kindStruct, elements...),
-		list(fileMetadata, kindStruct, append(pairs, pair(arrowSchemaKey, arrowipc.EncodeSchema(columns, metadata)))...),
-		text(fileCreatedBy, "mixseg version 1.0.0 (build parquet)"),
-		list(fileColumnOrders, kindStruct, slices.Repeat(typeOrder, len(columns))...),
-	), groups)
-}
-
-func withGroups(footer node, groups []node) node {
-	var rows int64
-	for i := range groups {
-		rows += groups[i].int(groupRows)
-	}
-	return footer.with(i64(fileRows, rows), list(fileGroups, kindStruct, groups...))
-}
-
-func pair(key, value string) node { return record(0, text(pairKey, key), text(pairValue, value)) }
