@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/mixseg/mixseg/pipeline/testbed"
@@ -73,10 +72,7 @@ func TestABatchOutlastsARestartOfARealS3Server(t *testing.T) {
 	s.succeed(s.submit("out", "--detach"))
 	w := s.worker()
 	w.Await("job done")
-	check(t, w.Signal(syscall.SIGSTOP)) // or it would finish while the server winds down
-	check(t, server.Signal(syscall.SIGTERM))
-	server.Status()
-	check(t, w.Signal(syscall.SIGCONT))
+	server.Kill()
 	w.Await("job will be retried")
 	server.Restart()
 	s.succeed(s.start("submit", "wait", s.at("out")))

@@ -1,11 +1,13 @@
 package testbed
 
 import (
+	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -42,7 +44,10 @@ func SeaweedFS(t testing.TB) *Seaweed {
 		-s3 -s3.config=users.json -s3.port.iceberg=0 -s3.localSocket=s3.sock -filer.localSocket=filer.sock`)
 	for part, address := range map[string]string{"s3": s.address, "master": Address(t), "volume": Address(t), "filer": Address(t)} {
 		_, port, _ := net.SplitHostPort(address)
-		s.args = append(s.args, "-"+part+".port="+port) // each also takes the port 10,000 higher
+		s.args = append(s.args, "-"+part+".port="+port)
+		// Each part also takes the port 10,000 higher, and leaves a socket named after it.
+		number, _ := strconv.Atoi(port)
+		t.Cleanup(func() { os.Remove(fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%d.sock", part, number+10000)) })
 	}
 	s.start(t)
 	return s
@@ -51,7 +56,7 @@ func SeaweedFS(t testing.TB) *Seaweed {
 func (s *Seaweed) start(t testing.TB) {
 	t.Helper()
 	command := exec.Command("weed", s.args...)
-	command.Dir, command.Env = s.folder, Env("TMPDIR="+s.folder, "AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY=")
+	command.Dir, command.Env = s.folder, Env("TMPDIR="+s.folder, "AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY=", "WEED_MASTER_VOLUME_GROWTH_COPY_1=1")
 	s.Process = Start(t, command)
 	client, err := minio.New(s.address, &minio.Options{Creds: credentials.NewStaticV4("testbed", S3Secret, ""), Region: "us-east-1"})
 	if err != nil {
