@@ -6,12 +6,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 )
 
 // tree is the part of *os.Root that the disk backend uses.
 type tree interface {
 	OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error)
+	OpenRoot(name string) (*os.Root, error)
 	Stat(name string) (fs.FileInfo, error)
 	MkdirAll(name string, perm fs.FileMode) error
 	Rename(from, to string) error
@@ -24,6 +26,7 @@ type anywhere struct{}
 func (anywhere) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
 	return os.OpenFile(name, flag, perm)
 }
+func (anywhere) OpenRoot(name string) (*os.Root, error)       { return os.OpenRoot(name) }
 func (anywhere) Stat(name string) (fs.FileInfo, error)        { return os.Stat(name) }
 func (anywhere) MkdirAll(name string, perm fs.FileMode) error { return os.MkdirAll(name, perm) }
 func (anywhere) Rename(from, to string) error                 { return os.Rename(from, to) }
@@ -38,26 +41,42 @@ const (
 	creating        // as changing, and a missing root is made
 )
 
-// within calls do with a tree and the name of place in it.
+// within calls do with a tree and the name of place in it. After a failure it
+// may call do again.
 //
-// Links are resolved here only to choose the root, since os.Root would refuse
-// an absolute link, or one from root to root. It is os.Root that confines, so
-// a link planted in the meantime leads nowhere.
+// It is os.Root that confines. It refuses an absolute link, and one from root
+// to root, so then the links are resolved and the root is chosen anew. A link
+// planted in between leads nowhere.
 func (d *disk) within(place string, how access, do func(t tree, name string) error) error {
 	if d.roots == nil {
 		return do(anywhere{}, place)
 	}
-	if how == reading {
-		place = realPath(place)
-	} else {
-		place = filepath.Join(realPath(filepath.Dir(place)), filepath.Base(place))
+	place = filepath.Clean(place)
+	err := d.inRoot(place, how, do)
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
+	resolved := filepath.Join(realPath(filepath.Dir(place)), filepath.Base(place))
+	if how == reading {
+		resolved = realPath(place)
+	}
+	if resolved == place {
+		return err
+	}
+	return d.inRoot(resolved, how, do)
+}
+
+func (d *disk) inRoot(place string, how access, do func(t tree, name string) error) error {
 	top, ok := d.roots.above(place)
 	if !ok {
 		return ErrOutside
 	}
 	if top == place {
-		if info, err := os.Stat(top); err != nil || !info.IsDir() {
+		info, err := os.Lstat(top)
+		if err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			return ErrOutside // it was no link when it became a root
+		}
+		if err != nil || !info.IsDir() {
 			top = filepath.Dir(top) // the root is one file
 		}
 	}
@@ -73,6 +92,54 @@ func (d *disk) within(place string, how access, do func(t tree, name string) err
 	defer root.Close()
 	name := strings.TrimLeft(place[len(top):], string(filepath.Separator))
 	return do(root, filepath.Clean(name))
+}
+
+// openFolders keeps the folders that a job has lately written to, which makes
+// each of its many small files cost one system call a step.
+type openFolders struct {
+	mu    sync.Mutex
+	roots map[string]*os.Root
+}
+
+const mostOpenFolders = 8
+
+func (o *openFolders) closeAll() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, root := range o.roots {
+		root.Close()
+	}
+	clear(o.roots)
+}
+
+// beside is within for making and moving files, through an open folder if that works.
+func (d *disk) beside(place string, how access, do func(t tree, name string) error) error {
+	if d.recent != nil {
+		if folder := d.openFolder(filepath.Dir(place)); folder != nil && do(folder, filepath.Base(place)) == nil {
+			return nil
+		}
+	}
+	return d.within(place, how, do)
+}
+
+func (d *disk) openFolder(place string) *os.Root {
+	o := d.recent
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	folder := o.roots[place]
+	if folder == nil && d.within(place, reading, func(t tree, name string) (err error) {
+		folder, err = t.OpenRoot(name)
+		return err
+	}) == nil {
+		for other, root := range o.roots {
+			if len(o.roots) == mostOpenFolders {
+				root.Close()
+				delete(o.roots, other)
+			}
+		}
+		o.roots[place] = folder
+	}
+	return folder
 }
 
 // openFile opens without blocking, so that a named pipe cannot hang a worker.

@@ -14,7 +14,10 @@ import (
 var errNotFile = errors.New("not a regular file")
 
 // disk is the backend for local and mounted file systems.
-type disk struct{ roots roots }
+type disk struct {
+	roots  roots
+	recent *openFolders // nil outside a session
+}
 
 func diskInfo(place string, info fs.FileInfo) Info {
 	return Info{

@@ -27,8 +27,7 @@ func TestLinksLeadOnlyToRoots(t *testing.T) {
 	} {
 		check(t, os.Symlink(target, all.at(link)))
 	}
-	st, err := store.Confined(all.at("alias"), all.at("second"), all.at("private/given"))
-	check(t, err)
+	st := newBed(t, all.at("alias"), all.at("second"), all.at("private/given")).Store
 	b := bed{st, t, top}
 
 	b.want("root/absolute", []byte("root/in"))
@@ -87,5 +86,27 @@ func TestAFileThatShrinksIsAPassingFault(t *testing.T) {
 	check(t, os.Truncate(b.at("f"), 10))
 	if _, err := io.ReadAll(f); !store.IsPassing(err) || !store.IsPassing(f.Err()) {
 		t.Errorf("got %v, remembered %v", err, f.Err())
+	}
+}
+
+func TestAFolderThatIsMadeAnewIsWrittenTo(t *testing.T) {
+	b := newBed(t, t.TempDir())
+	for range 3 {
+		check(t, os.RemoveAll(b.at("d")))
+		b.put("d/f", noise(5))
+		b.put("d/g", noise(6))
+		b.want("d/g", noise(6))
+	}
+}
+
+func TestAFileAsARootOpensNoNeighbour(t *testing.T) {
+	all := bed{store.Unconfined(), t, t.TempDir()}
+	all.put("given", nil)
+	all.put("key", nil)
+	b := newBed(t, all.at("given"))
+	check(t, os.Remove(all.at("given")))
+	check(t, os.Symlink("key", all.at("given")))
+	if _, err := b.ReadFile(t.Context(), all.at("given")); !errors.Is(err, store.ErrOutside) {
+		t.Error(err)
 	}
 }

@@ -31,26 +31,28 @@ type diskDraft struct {
 
 func (d *disk) create(_ context.Context, place string) (draft, error) {
 	w := &diskDraft{disk: d, place: place, temporary: temporaryPrefix + rand.Text() + temporarySuffix}
-	return w, d.within(place, creating, func(t tree, name string) (err error) {
+	return w, d.beside(place, creating, func(t tree, name string) (err error) {
 		if info, err := t.Stat(name); err == nil && !info.Mode().IsRegular() {
 			return errNotFile // a rename would replace even a device
 		}
 		const flag = os.O_WRONLY | os.O_CREATE | os.O_EXCL | syscall.O_NONBLOCK
-		w.File, err = t.OpenFile(w.beside(name), flag, 0o666)
+		w.File, err = t.OpenFile(w.sibling(name), flag, 0o666)
 		if errors.Is(err, fs.ErrNotExist) {
 			if err = t.MkdirAll(filepath.Dir(name), 0o777); err == nil {
-				w.File, err = t.OpenFile(w.beside(name), flag, 0o666)
+				w.File, err = t.OpenFile(w.sibling(name), flag, 0o666)
 			}
 		}
 		return err
 	})
 }
 
-func (w *diskDraft) beside(name string) string { return filepath.Join(filepath.Dir(name), w.temporary) }
+func (w *diskDraft) sibling(name string) string {
+	return filepath.Join(filepath.Dir(name), w.temporary)
+}
 
 // use calls do with the names of the temporary and of its target.
 func (w *diskDraft) use(do func(t tree, temporary, target string) error) error {
-	err := w.disk.within(w.place, changing, func(t tree, name string) error { return do(t, w.beside(name), name) })
+	err := w.disk.beside(w.place, changing, func(t tree, name string) error { return do(t, w.sibling(name), name) })
 	if errors.Is(err, fs.ErrNotExist) {
 		return Passing(errors.New("its temporary file was removed by another process"))
 	}

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -63,12 +64,15 @@ func Confined(texts ...string) (*Store, error) {
 		}
 		allowed[place] = true
 	}
-	return &Store{&disk{allowed}, newS3(allowed), func() {}}, nil
+	return &Store{&disk{roots: allowed}, newS3(allowed), func() {}}, nil
 }
 
-// Watched returns the same store, calling alive at each request, read and
-// write, so that a job that is slow can be told from one that hangs.
-func (s *Store) Watched(alive func()) *Store { return &Store{s.disk, s.s3, alive} }
+// Session returns the store as one job uses it, until end. It calls alive at
+// each request, read and write, so that a slow job can be told from a hung one.
+func (s *Store) Session(alive func()) (session *Store, end func()) {
+	recent := &openFolders{roots: map[string]*os.Root{}}
+	return &Store{&disk{s.disk.roots, recent}, s.s3, alive}, recent.closeAll
+}
 
 // roots is a set of places. The nil set stands for no confinement.
 type roots map[string]bool

@@ -37,10 +37,12 @@ type bed struct {
 	root string
 }
 
-func newBed(t *testing.T, root string) bed {
-	st, err := store.Confined(root)
+func newBed(t *testing.T, root string, more ...string) bed {
+	st, err := store.Confined(append(more, root)...)
 	check(t, err)
-	return bed{st, t, root}
+	session, end := st.Session(func() {})
+	t.Cleanup(end)
+	return bed{session, t, root}
 }
 
 func newLakeBed(t *testing.T) (bed, *testbed.Lake) {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 
@@ -102,11 +103,13 @@ func Commit(writers ...*Writer) error {
 	}
 	return durably(onDisk, func() error {
 		var group errgroup.Group
-		if group.SetLimit(parallelUploads); len(onDisk) > 0 {
-			group.SetLimit(1)
-		}
+		group.SetLimit(parallelUploads)
 		for _, w := range writers {
-			group.Go(func() error { return w.note(w.draft.publish()) })
+			if publish := func() error { return w.note(w.draft.publish()) }; IsS3(w.place) {
+				group.Go(publish)
+			} else if err := publish(); err != nil {
+				return errors.Join(err, group.Wait())
+			}
 		}
 		return group.Wait()
 	})

@@ -92,7 +92,7 @@ func Command(t testing.TB, name string, args ...string) *exec.Cmd {
 }
 
 // Start runs a command, and kills it when the test ends. If the test has failed
-// by then, the end of its log is shown.
+// by then, and has not killed it, the end of its log is shown.
 func Start(t testing.TB, command *exec.Cmd) *Process {
 	t.Helper()
 	p := &Process{t: t, command: command, exited: make(chan struct{})}
@@ -107,8 +107,9 @@ func Start(t testing.TB, command *exec.Cmd) *Process {
 		close(p.exited)
 	}()
 	t.Cleanup(func() {
+		killed := p.Exited() && !command.ProcessState.Exited()
 		p.Kill()
-		if log := p.Stderr.String(); t.Failed() && log != "" {
+		if log := p.Stderr.String(); t.Failed() && !killed && log != "" {
 			t.Logf("%s:\n%s", command, log[max(0, len(log)-3000):])
 		}
 	})

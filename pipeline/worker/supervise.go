@@ -19,7 +19,8 @@ func (a *attempt) supervise(ctx context.Context, run func(context.Context, *Task
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	task := &Task{Job: a.Job, slots: a.slots}
-	task.Store = a.store.Watched(func() { task.Advance(0) })
+	var endSession func()
+	task.Store, endSession = a.store.Session(func() { task.Advance(0) })
 	var result []byte
 	var err error
 	returned := make(chan struct{})
@@ -28,6 +29,7 @@ func (a *attempt) supervise(ctx context.Context, run func(context.Context, *Task
 		defer close(returned)
 		defer a.countRunning(a.Batch, -1)
 		defer release()
+		defer endSession()
 		defer func() {
 			if cause := recover(); cause != nil {
 				err = fmt.Errorf("internal error, please report it: %v", cause)
