@@ -60,6 +60,9 @@ func (r *run) inspect(source codec.Source, unit *schemas.Unit) error {
 	} else if err != nil {
 		return err
 	}
+	if err := r.open.Recipe.Match(source.Table.Metadata()); err != nil {
+		return err
+	}
 	file := &unit.Files[0]
 	unit.Memory = r.Memory(source.Table, file.Size)
 	file.Outputs = make(map[string]string, len(r.tables))

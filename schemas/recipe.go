@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 )
 
@@ -171,7 +172,7 @@ func (r Recipe) validateBands() error {
 		if strings.TrimSpace(band.Name) == "" {
 			return fmt.Errorf("bands[%d] needs a name", i)
 		}
-		if !(band.Low >= 0 && band.Low < band.High) {
+		if !(band.Low >= 0 && band.Low < band.High) || math.IsInf(band.High, 0) {
 			return fmt.Errorf("bands[%d] (%s) runs from %g to %g Hz; it needs 0 <= low < high", i, band.Name, band.Low, band.High)
 		}
 	}

@@ -120,6 +120,13 @@ func TestRecordingsFromConvertToRun(t *testing.T) {
 			t.Errorf("%s names the patient", name)
 		}
 	}
+	w.submit(0, "run", "features", "--model", "model.json", "--out", "again")
+	for want, flags := range map[string][]string{"other epochs": {"--epoch=10", "--bands=slow=0.5-4"}, "other bands": {"--bands=slow=1-3"}} {
+		w.submit(0, append([]string{"convert", "nights/own.edf", "--channels", "c=C3-M2", "--out", want}, flags...)...)
+		if out := w.submit(2, "run", want, "--model", "model.json", "--out", "refused"); !strings.Contains(out, "converted with "+want) {
+			t.Error(out)
+		}
+	}
 	if out := w.submit(1, "convert", "nights/own.edf", "--channels", "Pz", "--out", "none"); !strings.Contains(out, `has "EEG C3-M2" (128 Hz)`) {
 		t.Error(out)
 	}

@@ -19,15 +19,15 @@ var eegLabel = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)^(eeg|(fp|af|f|ft|fc|t|c|tp|cp|p|po|o|i)(z|\d|10)(\b|_))`)
 })
 
-// ErrAnnotationsOnly is the error for a file without signals, such as a hypnogram.
-var ErrAnnotationsOnly = errors.New("the file holds annotations and no signals; " +
+// errAnnotationsOnly is the error for a file without signals, such as a hypnogram.
+var errAnnotationsOnly = errors.New("the file holds annotations and no signals; " +
 	"to join a hypnogram to its recording, give it to `submit convert --labels`")
 
 // resolve completes a recipe, which may be nil, from the recording, and returns its channels' signals in
 // the units that it needs: µV for band powers, wherever the header's unit is one of voltage.
 func (f *File) resolve(given *schemas.Recipe) (recipe schemas.Recipe, signals []Signal, err error) {
 	if len(f.Signals) == 0 {
-		return recipe, nil, ErrAnnotationsOnly
+		return recipe, nil, errAnnotationsOnly
 	}
 	recipe = cmp.Or(given, &recipe).WithDefaults()
 	if recipe.Channels = slices.Clone(recipe.Channels); len(recipe.Channels) == 0 {
