@@ -75,14 +75,11 @@ func IDs(ctx context.Context, source Source, id []string) ([]string, error) {
 		return nil, err
 	}
 	var keys TextSet
-	err = scanIDs(ctx, source, columns, func(key string) int32 { return keys.Code(key) }, func(int32, int) {})
-	ids := make([]string, 0, len(keys.Values))
-	for _, key := range keys.Values {
-		if key != nullID {
-			ids = append(ids, key)
-		}
+	err = scanIDs(ctx, source, columns, keys.Code, func(int32, int) {})
+	if len(keys.Values) == 0 {
+		return []string{}, err
 	}
-	return ids, err
+	return slices.DeleteFunc(keys.Values, func(key string) bool { return key == nullID }), err
 }
 
 // add indexes the rows of the next source.
@@ -90,14 +87,11 @@ func (x *Index) add(ctx context.Context, source Source, l *Layout) (err error) {
 	entry := func(key string) int32 {
 		i := x.keys.Code(key)
 		if int(i) == len(x.Entries) {
-			if len(x.Entries) == cap(x.Entries) {
-				x.Entries = slices.Grow(x.Entries, len(x.Entries)+1)
-			}
 			e := Entry{ID: key, Source: len(x.Ends), First: x.rows, End: x.rows}
 			if e.Null = key == nullID; e.Null {
 				e.ID = ""
 			}
-			x.Entries = append(x.Entries, e)
+			x.Entries = Append(x.Entries, e)
 		}
 		return i
 	}
@@ -136,7 +130,7 @@ func (x *Index) addRun(entry int32, rows int) {
 	if last := len(x.Runs) - 1; last >= 0 && x.Runs[last].Entry == entry && int(x.Runs[last].Rows)+rows <= math.MaxInt32 {
 		x.Runs[last].Rows += int32(rows)
 	} else {
-		x.Runs = append(x.Runs, Run{entry, int32(rows)})
+		x.Runs = Append(x.Runs, Run{entry, int32(rows)})
 	}
 }
 

@@ -8,12 +8,26 @@ import (
 
 // Extend lengthens a slice by n elements of any value, and returns it and those elements.
 func Extend[T any](s []T, n int) (all, added []T) {
-	all = slices.Grow(s, n)[:len(s)+n]
-	return all, all[len(s):]
+	if n > cap(s)-len(s) {
+		// Doubling touches less fresh memory than append's growth by quarters.
+		s = append(make([]T, 0, max(2*cap(s), len(s)+n)), s...)
+	}
+	return s[:len(s)+n], s[len(s):][:n]
+}
+
+// Append is append with the growth of [Extend].
+func Append[T any](s []T, value T) []T {
+	if len(s) == cap(s) {
+		s = slices.Grow(s, max(len(s), 4))
+	}
+	return append(s, value)
 }
 
 // Repeat appends n copies of value to s, at the speed of copying memory.
 func Repeat[T any](s []T, value T, n int) []T {
+	if n <= 0 {
+		return s
+	}
 	s, added := Extend(s, n)
 	head := added[:min(n, 32)]
 	for i := range head {
@@ -74,7 +88,7 @@ func Convert[To, From Numeric](dst []To, src []From) []To {
 }
 
 // Gather appends values[i] to dst for each of the indexes.
-func Gather[T any](dst, values []T, indexes []int32) []T {
+func Gather[T any, I int32 | uint16](dst, values []T, indexes []I) []T {
 	dst, out := Extend(dst, len(indexes))
 	out = out[:len(indexes)]
 	for i, index := range indexes {

@@ -101,7 +101,7 @@ func (s *TextSet) Code(text string) int32 {
 		}
 		s.Least = min(s.Least, text)
 	}
-	s.Values = append(s.Values, text)
+	s.Values = Append(s.Values, text)
 	return int32(len(s.Values) - 1)
 }
 

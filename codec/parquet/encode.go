@@ -3,6 +3,7 @@ package parquet
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/mixseg/mixseg/codec"
 )
@@ -57,15 +58,13 @@ func (w *valueWriter) addWords(words []int64) {
 		}
 		w.dropDictionary()
 	}
-	w.words = append(w.words, words...)
+	w.words = append(slices.Grow(w.words, max(0, codec.BatchRows-len(w.words))), words...)
 }
 
 // dropDictionary makes the open page and the rest of the chunk do without it.
 func (w *valueWriter) dropDictionary() {
 	d := &w.numbers
-	for _, entry := range w.entries {
-		w.words = append(w.words, d.values[entry])
-	}
+	w.words = codec.Gather(w.words, d.values, w.entries)
 	w.entries, d.values, d.abandoned = w.entries[:0], d.values[:d.kept], true
 }
 
@@ -169,6 +168,9 @@ func (w *valueWriter) observe(words []int64) {
 func (w *valueWriter) dictionaryPage() ([]byte, int) {
 	if w.column.Type == codec.Text {
 		return w.texts.page, len(w.texts.Values)
+	}
+	if w.wordSize() == 8 {
+		return codec.View[byte](w.numbers.values), len(w.numbers.values)
 	}
 	w.plain = w.appendPlain(w.plain[:0], w.numbers.values)
 	return w.plain, len(w.numbers.values)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/mixseg/mixseg/codec"
 )
@@ -83,11 +82,20 @@ func (h *hybrid) read(dst []int32, n int) ([]int32, error) {
 		dst, out = codec.Extend(dst, count)
 		unpack(out, h.packed[:min(cap(h.packed), len(h.packed)+8)], h.width, h.used)
 		h.used += count
-		if h.limit < 1<<h.width && int(slices.Max(codec.View[uint32](out))) >= h.limit {
+		if h.limit < 1<<h.width && !allBelow(out, h.limit) {
 			return dst, errIndex
 		}
 	}
 	return dst, nil
+}
+
+func allBelow(values []int32, limit int) bool {
+	for _, v := range values {
+		if int(uint32(v)) >= limit {
+			return false
+		}
+	}
+	return true
 }
 
 // appendHybrid appends values of width bits, repeating where that saves space.
