@@ -8,10 +8,11 @@ const ModelVersion = 1
 // Model is the model file, which model.schema.json describes too. Package
 // modelfile reads and writes it.
 type Model struct {
-	Version    int              `json:"version"`
-	States     []string         `json:"states"`
-	Recipe     *Recipe          `json:"recipe,omitempty"`
-	Components []ModelComponent `json:"components"`
+	Version     int              `json:"version"`
+	States      []string         `json:"states"`
+	OffsetLimit float64          `json:"offset_limit,omitempty"`
+	Recipe      *Recipe          `json:"recipe,omitempty"`
+	Components  []ModelComponent `json:"components"`
 }
 
 // ModelComponent is one hidden Markov model of a [Model]. In the file, each block

@@ -118,28 +118,3 @@ func (f *frame) countInLogs(counts []float64, i int, next kernel.Planes) {
 		}
 	}
 }
-
-// Adapt stops after adaptRounds, or once a round gains under adaptGain nats a step.
-const (
-	adaptRounds = 12
-	adaptGain   = 1e-4
-)
-
-// Adapt estimates the loaded sequence's offsets, if the model has them, by
-// alternating forward-backward with the offsets that best fit its posteriors.
-func (d *Decoder) Adapt(ctx context.Context) error {
-	if d.emissions.Offsets() == 0 {
-		return nil
-	}
-	last := math.Inf(-1)
-	for range adaptRounds {
-		if err := d.expect(ctx, d.evaluator.ObserveOffset, false); err != nil {
-			return err
-		}
-		if d.evaluator.UpdateOffset(); d.logLikelihood-last < adaptGain*float64(d.length) {
-			break
-		}
-		last = d.logLikelihood
-	}
-	return nil
-}

@@ -11,12 +11,13 @@ import (
 
 // Mixture is a checked Model, laid out for the kernels. It never changes.
 type Mixture struct {
-	states     int
-	names      []string
-	nameOf     []uint8   // by state
-	members    [][]uint8 // by name
-	components []component
-	emissions  *emission.Compiled
+	states      int
+	names       []string
+	nameOf      []uint8   // by state
+	members     [][]uint8 // by name
+	components  []component
+	emissions   *emission.Compiled
+	offsetLimit float64
 	// pairScores holds the transitions' part in each group of a path's scores.
 	pairScores [][]kernel.Quad
 	block      int // steps in a block of time
@@ -38,7 +39,10 @@ func Compile(model *Model) (*Mixture, error) {
 	if err := model.checkSize(); err != nil {
 		return nil, err
 	}
-	m := &Mixture{states: len(model.States)}
+	if limit := model.OffsetLimit; !(limit >= 0) || math.IsInf(limit, 1) {
+		return nil, fmt.Errorf("offset_limit is %g; it must be a number of observations, or 0 for no limit", limit)
+	}
+	m := &Mixture{states: len(model.States), offsetLimit: model.OffsetLimit}
 	if err := m.setNames(model.States); err != nil {
 		return nil, err
 	}

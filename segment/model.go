@@ -22,6 +22,11 @@ type Model struct {
 	// and reported as one.
 	States     []string
 	Components []Component
+	// OffsetLimit, unless 0, bounds what the states of one name say about a sequence's
+	// offsets: n observations of them count as n·OffsetLimit/(n+OffsetLimit). A
+	// real recording also differs from the model in each state on its own, and
+	// hours of one state must not pass that off as the offset of all.
+	OffsetLimit float64
 }
 
 // Component is one hidden Markov model of a mixture.

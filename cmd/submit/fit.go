@@ -46,7 +46,7 @@ func fitCommand() *cli.Command {
 			&cli.IntFlag{Name: "restarts", Category: search, Base: 10, Value: defaults.Restarts, Usage: "compare `N` starts, on a sample"},
 			&cli.IntFlag{Name: "iterations", Category: search, Base: 10, Value: defaults.Iterations, Usage: "take at most `N` steps of EM in each stage"},
 			&cli.Float64Flag{Name: "tolerance", Category: search, DefaultText: "1e-7; 1e-6 with offsets", Usage: "stop when a step gains under `NATS` for each observation"},
-			&cli.Float64Flag{Name: "shrinkage", Category: search, Value: defaults.Shrinkage, Usage: "pull each component's states towards the pooled model by `N` observations"},
+			&cli.Float64Flag{Name: "shrinkage", Category: search, Value: defaults.Shrinkage, Usage: "pull components and sub-states together, by `N` observations for each parameter"},
 			&cli.Uint64Flag{Name: "seed", Category: search, Base: 10, Usage: "the same seed `S` gives the same model, on any number of workers"},
 		}, inputFlags(), queueFlags()),
 		Action: fitAction,

@@ -53,7 +53,7 @@ func Parse(data []byte) (*File, error) {
 	if err := bind(reflect.ValueOf(&stored).Elem(), tree); err != nil {
 		return nil, err
 	}
-	file := &File{Model: &segment.Model{States: stored.States}}
+	file := &File{Model: &segment.Model{States: stored.States, OffsetLimit: stored.OffsetLimit}}
 	for i, c := range stored.Components {
 		weight := 1.0
 		if c.Weight != nil {
@@ -89,7 +89,7 @@ func Marshal(model *segment.Model, recipe *schemas.Recipe) ([]byte, error) {
 	if _, err := segment.Compile(model); err != nil {
 		return nil, err
 	}
-	stored := schemas.Model{Version: schemas.ModelVersion, States: model.States, Recipe: recipe}
+	stored := schemas.Model{Version: schemas.ModelVersion, States: model.States, OffsetLimit: model.OffsetLimit, Recipe: recipe}
 	for _, c := range model.Components {
 		stored.Components = append(stored.Components,
 			schemas.ModelComponent{Name: c.Name, Weight: &c.Weight, Initial: c.Initial, Transition: c.Transition, Emissions: c.Emissions})

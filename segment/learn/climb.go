@@ -70,7 +70,7 @@ func (p prior) maximize(model *segment.Model, t *Tally) (*segment.Model, error) 
 	if err != nil {
 		return nil, err
 	}
-	next := &segment.Model{States: model.States}
+	next := with(model, nil)
 	weights := prior{}.pseudoCounts(0, weightsOf(model))
 	for i, c := range model.Components {
 		counts, updated := t.counts(i, len(model.States)), rows(&c)

@@ -20,7 +20,7 @@ func (f *fitter) startComponents(ctx context.Context, pooled Climb, components i
 		steps += seq.Length
 	}
 	// The prior weighs as much against the sample as it will against all the data.
-	p := f.shrunk(pooled.Model, f.Shrinkage*float64(steps)/float64(pooled.Tally.Observations))
+	p := f.shrunk(pooled.Model, f.strength*float64(steps)/float64(pooled.Tally.Observations))
 	return f.onSample(p).race(ctx, f.Search, func(restart int) (*segment.Model, error) {
 		return f.scatter(ctx, pooled.Model, base, components, f.random(restart))
 	})

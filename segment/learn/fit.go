@@ -85,13 +85,20 @@ type fitter struct {
 	sample []Sequence // of the subset
 	// weak has the variance floors, and keeps an unused state sound.
 	weak *emission.Prior
+	// strength is Shrinkage in observations.
+	strength float64
 }
 
-func (f *fitter) findScale() (err error) {
+func (f *fitter) findScale() error {
 	blocks := f.Blocks
 	if f.From != nil {
 		blocks = f.From.Components[floats.MaxIdx(weightsOf(f.From))].Emissions
 	}
+	one, err := emission.Compile(1, [][]emission.Block{emission.Select(blocks, []int{0})})
+	if err != nil {
+		return err
+	}
+	f.strength = f.Shrinkage * float64(one.FreeParameters())
 	var sample []emission.Sequence
 	for _, seq := range f.sample {
 		sample = append(sample, seq.Sequence)
@@ -119,7 +126,7 @@ func (f *fitter) fit(ctx context.Context, size Size) (Climb, error) {
 		return pooled, err
 	}
 	name := fmt.Sprintf("%s, %d components", f.describe(size), size.Components)
-	return f.stage(ctx, name, f.shrunk(pooled.Model, f.Shrinkage), func() (*segment.Model, error) {
+	return f.stage(ctx, name, f.shrunk(pooled.Model, f.strength), func() (*segment.Model, error) {
 		return f.startComponents(ctx, pooled, size.Components)
 	})
 }
@@ -138,13 +145,10 @@ func (f *fitter) pool(ctx context.Context, size Size) (Climb, error) {
 		return f.stage(ctx, f.describe(size), p, func() (*segment.Model, error) { return plain, nil })
 	}
 	if f.Labels != nil {
-		p.emissions = f.weak.Shrink(emission.Select(plain.Components[0].Emissions, size.owners()), substateStrength)
+		p.emissions = f.weak.Shrink(emission.Select(plain.Components[0].Emissions, size.owners()), max(f.strength/3, emission.WeakStrength))
 	}
 	return f.stage(ctx, f.describe(size), p, func() (*segment.Model, error) { return f.startStates(ctx, plain, size, p) })
 }
-
-// substateStrength is how many observations of its whole label a sub-state is taken to have seen.
-const substateStrength = 10
 
 // shrunk returns the prior that pulls components towards one HMM.
 func (f *fitter) shrunk(pooled *segment.Model, strength float64) prior {

@@ -36,18 +36,33 @@ func weightsOf(model *segment.Model) (weights []float64) {
 	return weights
 }
 
+// offsetLimit is the Model.OffsetLimit of a model with labels and offsets. Sleep staging
+// does equally well from 15 to 100, and the highest costs least where the offsets are exact.
+const offsetLimit = 100
+
 // uniform returns one HMM in which every start and step is as likely as any other.
-func uniform(states []string, blocks []emission.Block) *segment.Model {
-	row := even(len(states))
-	return &segment.Model{States: states, Components: []segment.Component{
-		{Weight: 1, Initial: row, Transition: slices.Repeat([][]float64{row}, len(states)), Emissions: blocks}}}
+func (o *Options) uniform(size Size, blocks []emission.Block) *segment.Model {
+	row := even(size.Hidden())
+	model := &segment.Model{States: o.names(size), Components: []segment.Component{
+		{Weight: 1, Initial: row, Transition: slices.Repeat([][]float64{row}, len(row)), Emissions: blocks}}}
+	if o.Labels != nil && slices.ContainsFunc(blocks, func(b emission.Block) bool { return emission.SpecOf(b).Offsets }) {
+		model.OffsetLimit = offsetLimit
+	}
+	return model
+}
+
+// with returns a model like another, with these components.
+func with(model *segment.Model, components []segment.Component) *segment.Model {
+	other := *model
+	other.Components = components
+	return &other
 }
 
 // copies returns a mixture of n copies of one HMM.
 func copies(model *segment.Model, n int) *segment.Model {
 	c := model.Components[0]
 	c.Name, c.Weight = "", 1/float64(n)
-	return &segment.Model{States: model.States, Components: slices.Repeat([]segment.Component{c}, n)}
+	return with(model, slices.Repeat([]segment.Component{c}, n))
 }
 
 // parameters counts a model's free parameters.
@@ -130,7 +145,7 @@ func (r *Result) tidy(owners []int) {
 	components := sortedIndexes(len(model.Components), func(a, b int) int {
 		return cmp.Compare(model.Components[b].Weight, model.Components[a].Weight)
 	})
-	r.Model = &segment.Model{States: model.States, Components: pick(model.Components, components)}
+	r.Model = with(model, pick(model.Components, components))
 	r.StateShares, r.ComponentShares = pick(r.StateShares, states), pick(r.ComponentShares, components)
 	for i := range r.Model.Components {
 		c := &r.Model.Components[i]

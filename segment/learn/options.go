@@ -43,8 +43,10 @@ type Search struct {
 	Iterations int
 	// Tolerance is the gain of a step, in nats for each observation, below which EM has converged.
 	Tolerance float64
-	// Shrinkage is how many observations from the pooled model each state of each
-	// component is taken to have seen.
+	// Shrinkage is how many observations from the pooled model each state of each component
+	// is taken to have seen, for each parameter of its emissions. A sub-state is taken to
+	// have seen a third as many of its whole label. Without that, both learn the training
+	// sequences' quirks.
 	Shrinkage float64
 	Seed      uint64
 }
@@ -52,7 +54,7 @@ type Search struct {
 // DefaultSearch returns a Search that suits most data. With offsets it stops sooner:
 // the means can then creep on for long, while the offsets undo the move.
 func DefaultSearch(offsets bool) Search {
-	s := Search{Restarts: 8, Iterations: 200, Tolerance: 1e-7, Shrinkage: 200}
+	s := Search{Restarts: 8, Iterations: 200, Tolerance: 1e-7, Shrinkage: 15}
 	if offsets {
 		s.Tolerance = 1e-6
 	}
@@ -130,7 +132,7 @@ func (o *Options) check(size Size) error {
 				return fmt.Errorf("there must be from 1 to %d hidden states, with at least one for each label", segment.MaxStates)
 			}
 		}
-		model = uniform(o.names(size), emission.Select(o.Blocks, make([]int, size.Hidden())))
+		model = o.uniform(size, emission.Select(o.Blocks, make([]int, size.Hidden())))
 	}
 	_, err := segment.Compile(copies(model, size.Components))
 	return err

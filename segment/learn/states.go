@@ -30,7 +30,7 @@ func (f *fitter) startLabels(ctx context.Context) (*segment.Model, error) {
 	size := Size{States: slices.Repeat([]int{1}, max(len(f.Labels), 1))}
 	s := f.onSample(prior{emissions: f.weak})
 	// Counting comes first: while the states are alike, a sequence's offsets would take in its mix of labels.
-	model, err := s.prior.count(uniform(f.names(size), f.weak.Start(size.Hidden())), size, f.sample, nil)
+	model, err := s.prior.count(f.uniform(size, f.weak.Start(size.Hidden())), size, f.sample, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (f *fitter) startStates(ctx context.Context, plain *segment.Model, size Siz
 	if err != nil {
 		return nil, err
 	}
-	alike := uniform(f.names(size), emission.Select(plain.Components[0].Emissions, size.owners()))
+	alike := f.uniform(size, emission.Select(plain.Components[0].Emissions, size.owners()))
 	view := newView(emission.Inputs(f.Blocks), level)
 	return f.onSample(p).race(ctx, f.Search, func(restart int) (*segment.Model, error) {
 		return p.count(alike, size, level, view.divide(size, cellWidths[restart%len(cellWidths)], f.random(restart)))
