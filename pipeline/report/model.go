@@ -19,9 +19,9 @@ import (
 
 // Bounds on the model's part of the page.
 const (
-	maxTableStates = 12    // above this, a transition matrix is a picture
+	maxTableStates = 20    // above this, a transition matrix is a picture
 	maxModelRows   = 2048  // states, over all components
-	maxModelCells  = 12288 // of emissions
+	maxModelCells  = 12288 // of emissions, and of transitions
 	maxModelWidth  = 24    // columns of emissions
 	shades         = 9
 )
@@ -73,7 +73,7 @@ func (p *page) describeModel() {
 	}
 	for _, i := range order {
 		c := component{Name: names[i], Weight: model.Components[i].Weight, Rows: slices.Clone(rows)}
-		p.describeChain(&c, model.Components[i], hidden)
+		p.describeChain(&c, model.Components[i], hidden, len(rows) <= maxTableStates && len(order)*len(rows)*len(rows) <= maxModelCells)
 		c.describeEmissions(model.Components[i].Emissions, hidden, min(maxModelCells/(len(order)*len(rows)), maxModelWidth))
 		p.Components = append(p.Components, c)
 	}
@@ -95,7 +95,7 @@ func probability(x float64) string {
 	return significant(x, 2)
 }
 
-func (p *page) describeChain(c *component, chain segment.Component, hidden []int) {
+func (p *page) describeChain(c *component, chain segment.Component, hidden []int, asTable bool) {
 	m, rowSize := p.lengths()
 	var blues color.Palette
 	for i := range uint8(shades + 1) {
@@ -107,12 +107,12 @@ func (p *page) describeChain(c *component, chain segment.Component, hidden []int
 		row.Initial, row.Stay = probability(chain.Initial[from]), m.format(rowSize/max(1-chain.Transition[from][from], 0))
 		for x, to := range hidden {
 			value := chain.Transition[from][to]
-			if picture.SetColorIndex(x, y, uint8(shade(value))); len(hidden) <= maxTableStates {
+			if picture.SetColorIndex(x, y, uint8(shade(value))); asTable {
 				row.Transitions = append(row.Transitions, cell{Class: fmt.Sprint("p", shade(value)), Text: probability(value)})
 			}
 		}
 	}
-	if len(hidden) > maxTableStates {
+	if !asTable {
 		var encoded bytes.Buffer
 		_ = png.Encode(&encoded, picture) // It fails only for an empty picture, or with its writer.
 		c.Picture = template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(encoded.Bytes()))
@@ -145,7 +145,7 @@ func (c *component) describeEmissions(blocks []emission.Block, hidden []int, wid
 		// Means that differ by little beside their spread stay pale.
 		middle, half := (scale.low+scale.high)/2, max(scale.high-scale.low, spread, 1e-300)/2
 		for y, row := range summaries {
-			entry := cell{Class: fmt.Sprint("d", math.Round(3+3*(row[x].Mean-middle)/half)), Text: percent(row[x].Mean)}
+			entry := cell{Class: fmt.Sprint("d", int(math.Round(3+3*(row[x].Mean-middle)/half))), Text: percent(row[x].Mean)}
 			if head.Symbol == "" {
 				entry.Text, entry.Spread = number(row[x].Mean), significant(row[x].Spread, 2)
 			}

@@ -71,7 +71,7 @@ func (s *Sequence) Clock(given float64) (unit, row float64) {
 	case s.Timed():
 		return 1, cmp.Or(given, s.Step, s.row)
 	case given == 0 && s.recorded > 0:
-		return s.recorded, s.recorded * step
+		return s.recorded, s.recorded
 	}
 	row = cmp.Or(given, s.row)
 	if math.Abs(row/step-1) < 1e-6 { // The positions are seconds, and their steps carry rounding errors.
