@@ -20,6 +20,9 @@ import (
 // MaxLabels is the most different values that a truth column may have.
 const MaxLabels = 1000
 
+// longestName is the length above which a label as long as its sequence is no coincidence.
+const longestName = 40
+
 // A Request says what the truth is.
 type Request struct {
 	// Truth names a column of the inputs.
@@ -69,7 +72,14 @@ func Evaluate(ctx context.Context, run *results.Run, request Request) (*Result, 
 	tallies, visitors := make([]*tally, runtime.GOMAXPROCS(0)), []func(*results.Piece) error(nil)
 	for i := range tallies {
 		tallies[i] = newTally(labelOf, len(labels), len(run.States), len(paths))
-		visitors = append(visitors, tallies[i].add)
+		visitors = append(visitors, func(p *results.Piece) error {
+			tallies[i].add(p)
+			// Such a string reads as one label for the whole sequence, which would give a meaningless score.
+			if first := p.Truth[0]; first != codec.NoLabel && p.Length > longestName && len(values[first]) == p.Length {
+				return usage.Errorf("--truth: column %q spells the labels of %q as one string; make it a list of labels", request.Truth, p.ID)
+			}
+			return nil
+		})
 	}
 	if err := run.Walk(ctx, results.Query{Kept: true, Truth: request.Truth, Labels: values}, visitors...); err != nil {
 		return nil, err

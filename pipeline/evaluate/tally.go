@@ -28,7 +28,7 @@ func newTally(labelOf []int, labels, states, paths int) *tally {
 	return t
 }
 
-func (t *tally) add(p *results.Piece) error {
+func (t *tally) add(p *results.Piece) {
 	if p.Start == 0 {
 		t.sequences, t.label = t.sequences+1, -1
 	}
@@ -56,7 +56,6 @@ func (t *tally) add(p *results.Piece) error {
 		}
 		t.label = label
 	})
-	return nil
 }
 
 func (t *tally) merge(other *tally) {

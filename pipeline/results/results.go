@@ -96,6 +96,9 @@ func (r *Run) Paths() []Path {
 func (r *Run) Read(ctx context.Context, files []batch.File, use func([]codec.Table) error) (err error) {
 	var opened []*store.File
 	defer func() {
+		if cause := recover(); cause != nil { // This may not be the main goroutine.
+			err = fmt.Errorf("internal error on the results of %s, perhaps from a damaged file: %v", files[0].Source, cause)
+		}
 		for _, file := range opened {
 			if err != nil && file.Err() != nil {
 				err = file.Err()
