@@ -38,7 +38,7 @@ func chaos(t *testing.T, brokers []*testbed.Broker, urls string) {
 	var batches, workerKills, midJob, brokerKills int
 	for ; workerKills == 0 || brokerKills == 0 || workerKills+brokerKills < goal; batches++ {
 		out := fmt.Sprint("out", batches)
-		submit := s.submit(out)
+		submit, brokerDown := s.submit(out), false
 		for _, turn := range random.Perm(killsPerBatch) {
 			next := starts() + 1 + random.IntN(3)
 			testbed.Until(t, "more jobs start", func() bool { return starts() >= next || submit.Exited() })
@@ -55,22 +55,26 @@ func chaos(t *testing.T, brokers []*testbed.Broker, urls string) {
 				workerKills++
 				continue
 			}
-			// A cluster goes on without its node, until another is to be killed.
-			for _, node := range brokers {
-				if node.Exited() {
-					node.Restart()
-				}
+			if brokerDown { // a cluster goes on without its node to the end of the batch
+				continue
 			}
 			victim := brokers[random.IntN(len(brokers))]
 			if victim.Kill(); len(brokers) == 1 {
 				time.Sleep(time.Duration(random.IntN(3000)) * time.Millisecond)
 				victim.Restart()
 			}
+			brokerDown = victim.Exited()
 			brokerKills++
 		}
 		s.succeed(submit)
 		s.expect(out, want, true)
 		check(t, os.RemoveAll(s.at(out)))
+		for _, node := range brokers {
+			if node.Exited() {
+				node.Restart()
+				node.AwaitHealth()
+			}
+		}
 	}
 	t.Logf("%d batches of %d files; %d workers killed, %d of them in a job; %d brokers killed", batches, files, workerKills, midJob, brokerKills)
 }

@@ -20,13 +20,18 @@ const (
 	turn = 20 * time.Millisecond
 	// lookAgain bounds the harm of missed news, as when a cluster is split.
 	lookAgain = 15 * time.Second
+	// failuresToWarn is about half a minute of them, which outlasts an election.
+	failuresToWarn = 120
 )
 
 // source is a batch as a worker sees it.
 type source struct {
 	jetstream.Consumer
-	pulling bool
-	dormant bool // its last request expired, so the next is not waited for
+	failures  int // requests that have failed since the last job
+	pulling   bool
+	barred    bool // see Bar
+	restUntil time.Time
+	dormant   bool // its last request expired, so the next is not waited for
 }
 
 // Intake is a worker's side of the queue: the open batches, and its jobs in hand.
@@ -100,6 +105,28 @@ func (in *Intake) Serve(ctx context.Context, room func(context.Context), take fu
 	return nil
 }
 
+// Bar notes that this worker cannot do a batch's jobs, and takes none of them for a while.
+func (in *Intake) Bar(batch string, rest time.Duration) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if s := in.sources[batch]; s != nil {
+		s.barred, s.restUntil = true, time.Now().Add(rest)
+	}
+	time.AfterFunc(rest, func() { ring(in.changed) })
+}
+
+// Barred returns the open batches that Bar was called for.
+func (in *Intake) Barred() (batches []string) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for batch, s := range in.sources {
+		if s.barred {
+			batches = append(batches, batch)
+		}
+	}
+	return batches
+}
+
 // nextSource returns the next batch, by name and round again, that is not being asked.
 func (in *Intake) nextSource() (string, *source) {
 	in.mu.Lock()
@@ -107,7 +134,7 @@ func (in *Intake) nextSource() (string, *source) {
 	batches := slices.Sorted(maps.Keys(in.sources))
 	next, _ := slices.BinarySearch(batches, in.asked+"\x00")
 	for _, batch := range slices.Concat(batches[next:], batches[:next]) {
-		if s := in.sources[batch]; !s.pulling {
+		if s := in.sources[batch]; !s.pulling && time.Now().After(s.restUntil) {
 			in.asked, s.pulling = batch, true
 			return batch, s
 		}
@@ -123,8 +150,12 @@ func (in *Intake) pull(ctx context.Context, batch string, s *source, take func(*
 		msg, err = s.Next(jetstream.FetchContext(wait))
 	}
 	if err == nil {
+		s.failures = 0
 		take(in.hold(batch, s.CachedInfo().Config.AckWait, msg))
 	} else if !errors.Is(err, nats.ErrTimeout) && wait.Err() == nil {
+		if s.failures++; s.failures%failuresToWarn == 0 && in.q.Connected() {
+			in.q.log.Warn("the broker hands out no jobs; a cluster needs two healthy nodes", "batch", batch, "error", err)
+		}
 		ring(in.q.news)
 		_ = sleep(ctx, 250*time.Millisecond)
 	}

@@ -17,6 +17,7 @@ type Worker struct {
 	Cores   int            `json:"cores"`
 	Memory  int64          `json:"memory"`            // its budget, in bytes
 	Running map[string]int `json:"running,omitempty"` // jobs in hand, by Batch.ID
+	Barred  []string       `json:"barred,omitempty"`  // batches whose place is outside its roots
 }
 
 // Workers returns the live workers, by name. With none it returns at once, and

@@ -2,12 +2,15 @@ package store
 
 import (
 	"cmp"
+	"crypto/x509"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
@@ -104,8 +107,55 @@ func connectS3() (*minio.Core, error) {
 		options.Creds = credentials.NewFileAWSCredentials("", "")
 	case fromPlatform:
 		options.Creds = credentials.NewIAM("")
-	case fromInstance: // a chain that finds no role goes on unsigned, for public buckets
-		options.Creds = credentials.NewChainCredentials([]credentials.Provider{&credentials.IAM{}})
+	case fromInstance:
+		direct := &http.Client{Transport: &http.Transport{}, Timeout: 2 * time.Second} // never through a proxy
+		options.Creds = credentials.New(&optionalRole{Provider: &credentials.IAM{Client: direct}})
+	}
+	if bundle := cmp.Or(os.Getenv("AWS_CA_BUNDLE"), profile["ca_bundle"]); bundle != "" && options.Secure {
+		if options.Transport, err = trusting(bundle); err != nil {
+			return nil, fmt.Errorf("AWS_CA_BUNDLE: %w", err)
+		}
 	}
 	return minio.NewCore(host, options)
+}
+
+func trusting(bundle string) (*http.Transport, error) {
+	pem, err := os.ReadFile(bundle)
+	if err != nil {
+		return nil, err
+	}
+	transport, err := minio.DefaultTransport(true)
+	if err == nil {
+		transport.TLSClientConfig.RootCAs = x509.NewCertPool()
+		transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(pem)
+	}
+	return transport, err
+}
+
+// optionalRole goes on unsigned, as public buckets allow, on a machine that has
+// no role, and does not wait for the same answer before each request. Once
+// there has been a role, its absence is a passing fault.
+type optionalRole struct {
+	credentials.Provider
+	found    bool
+	askAgain time.Time
+}
+
+func (r *optionalRole) RetrieveWithCredContext(c *credentials.CredContext) (credentials.Value, error) {
+	keys, err := r.Provider.RetrieveWithCredContext(c)
+	switch r.found = r.found || err == nil; {
+	case err == nil:
+		return keys, nil
+	case r.found:
+		return keys, Passing(err)
+	}
+	r.askAgain = time.Now().Add(time.Minute)
+	return credentials.Value{SignerType: credentials.SignatureAnonymous}, nil
+}
+
+func (r *optionalRole) IsExpired() bool {
+	if r.found {
+		return r.Provider.IsExpired()
+	}
+	return time.Now().After(r.askAgain)
 }

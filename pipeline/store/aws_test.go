@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/minio/minio-go/v7/pkg/credentials"
 )
 
 func pairs(text string) map[string]string {
@@ -65,5 +67,38 @@ func TestProfileFromBothFiles(t *testing.T) {
 	t.Setenv("AWS_PROFILE", "lab")
 	if profile, err := readProfile(); err != nil || profile["region"] != "b" || profile["aws_access_key_id"] != "k" {
 		t.Errorf("%v, %v", profile, err)
+	}
+}
+
+// scriptedRole stands in for the metadata service.
+type scriptedRole struct {
+	credentials.Static
+	err   error
+	asked int
+}
+
+func (r *scriptedRole) IsExpired() bool { return true }
+
+func (r *scriptedRole) RetrieveWithCredContext(*credentials.CredContext) (credentials.Value, error) {
+	r.asked++
+	return credentials.Value{AccessKeyID: "role"}, r.err
+}
+
+func TestAMissingRoleIsAskedForOnce(t *testing.T) {
+	role := &scriptedRole{err: os.ErrDeadlineExceeded}
+	keys := credentials.New(&optionalRole{Provider: role})
+	for range 3 {
+		if value, err := keys.GetWithContext(nil); err != nil || !value.SignerType.IsAnonymous() || role.asked != 1 {
+			t.Errorf("%+v, %v, after asking %d times", value, err, role.asked)
+		}
+	}
+	role.err = nil
+	keys.Expire()
+	if value, err := keys.GetWithContext(nil); err != nil || value.AccessKeyID != "role" {
+		t.Errorf("%+v, %v", value, err)
+	}
+	role.err = os.ErrDeadlineExceeded
+	if _, err := keys.GetWithContext(nil); !IsPassing(err) {
+		t.Errorf("a role that has gone gives %v", err)
 	}
 }

@@ -2,11 +2,14 @@ package store_test
 
 import (
 	"bytes"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"log"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -129,4 +132,19 @@ func TestS3SwapWithoutConditionalWrites(t *testing.T) {
 	})
 	check(t, b.Swap(t.Context(), b.at("f"), nil, []byte("x")))
 	b.want("f", []byte("x"))
+}
+
+func TestS3WithAPrivateCertificate(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	defer server.Close()
+	local := newBed(t, t.TempDir())
+	local.put("ca.pem", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
+	testbed.Setenv(t, append(testbed.S3(t).Env, "AWS_ENDPOINT_URL="+server.URL)...)
+	if err := store.Unconfined().WriteFile(t.Context(), "s3://lake/f", nil); err == nil || store.IsPassing(err) {
+		t.Errorf("an unknown certificate gives %v", err)
+	}
+	t.Setenv("AWS_CA_BUNDLE", local.at("ca.pem"))
+	check(t, store.Unconfined().WriteFile(t.Context(), "s3://lake/f", nil))
 }

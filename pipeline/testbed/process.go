@@ -19,7 +19,7 @@ const Patience = 3 * time.Minute
 // sealed keeps a process away from the user's AWS account: made-up keys, a
 // closed port on loopback, no shared files and no metadata service.
 var sealed = []string{
-	"AWS_ACCESS_KEY_ID=testbed", "AWS_SECRET_ACCESS_KEY=" + S3Secret, "AWS_SESSION_TOKEN=", "AWS_PROFILE=",
+	"AWS_ACCESS_KEY_ID=testbed", "AWS_SECRET_ACCESS_KEY=" + S3Secret, "AWS_SESSION_TOKEN=", "AWS_PROFILE=", "AWS_CA_BUNDLE=",
 	"AWS_REGION=us-east-1", "AWS_ENDPOINT_URL=http://127.0.0.1:1", "AWS_ENDPOINT_URL_S3=",
 	"AWS_CONFIG_FILE=" + os.DevNull, "AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull, "AWS_EC2_METADATA_DISABLED=true",
 }

@@ -22,8 +22,8 @@ const (
 	deathsToRetire  = 3 // while alone
 )
 
-// errNoRoom hands a job back at no cost to it.
-var errNoRoom = errors.New("this worker has no room for it")
+// errDeclined hands a job back at no cost to it.
+var errDeclined = errors.New("another worker may do it")
 
 // attempt is one delivery's way through a worker.
 type attempt struct {
@@ -49,6 +49,9 @@ func (a *attempt) handle(taking, working context.Context) {
 	defer stopRunning()
 	started := time.Now()
 	result, err := a.try(waiting, running)
+	if errors.Is(err, store.ErrOutside) && a.leaveToOthers(waiting) {
+		err = fmt.Errorf("%w: %w", errDeclined, err)
+	}
 	a.drop() // the next job can be fetched while this one is settled
 	a.log = a.log.With("seconds", time.Since(started).Seconds())
 	if err := a.conclude(running, result, err); err != nil && a.Context().Err() == nil {
@@ -94,7 +97,7 @@ func (a *attempt) try(waiting, running context.Context) ([]byte, error) {
 		var ok bool
 		if release, ok = a.slots.admit(patience, need{a.Job.Memory, suspect}); !ok {
 			a.Tries.Declined++
-			return nil, errNoRoom
+			return nil, fmt.Errorf("%w: this one has no room", errDeclined)
 		}
 	}
 	if suspect {
@@ -118,11 +121,26 @@ func (a *attempt) tooLarge(ctx context.Context) error {
 		return fmt.Errorf("%w: use a machine with more memory", err)
 	}
 	a.drop()
-	fleet, _ := a.queue.Workers(ctx)
-	if slices.ContainsFunc(fleet, func(w queue.Worker) bool { return w.Memory >= a.Job.Memory }) {
-		return errNoRoom
+	if a.someWorker(ctx, func(w queue.Worker) bool { return w.Memory >= a.Job.Memory }) {
+		return fmt.Errorf("%w: %w", errDeclined, err)
 	}
 	return store.Passing(fmt.Errorf("%w: start a worker with a larger --memory", err))
+}
+
+// leaveToOthers reports whether some live worker may yet have the batch's place
+// among its roots. If so, this one rests from the batch rather than fail all its jobs.
+func (a *attempt) leaveToOthers(ctx context.Context) bool {
+	a.intake.Bar(a.Batch, 0)
+	if !a.someWorker(ctx, func(w queue.Worker) bool { return !slices.Contains(w.Barred, a.Batch) }) {
+		return false
+	}
+	a.intake.Bar(a.Batch, 10*time.Second)
+	return true
+}
+
+func (a *attempt) someWorker(ctx context.Context, suits func(queue.Worker) bool) bool {
+	fleet, err := a.queue.Workers(ctx)
+	return err != nil || slices.ContainsFunc(fleet, suits)
 }
 
 // retryDelay doubles from a second to five minutes.
@@ -141,7 +159,7 @@ func (a *attempt) conclude(running context.Context, result []byte, err error) er
 		a.log.Info("job done")
 		outcome.Result = result
 		return a.Settle(outcome)
-	case errors.Is(err, errNoRoom), errors.Is(err, errStopping), running.Err() != nil:
+	case errors.Is(err, errDeclined), errors.Is(err, errStopping), running.Err() != nil:
 		a.counts.returned.Add(1)
 		a.log.Info("job handed back", "reason", err)
 		if a.Job.Memory > a.config.Memory {

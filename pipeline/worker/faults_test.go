@@ -149,3 +149,21 @@ func TestALostStoreIsReportedAndWorkersCarryOn(t *testing.T) {
 	r.next("after").end <- nil
 	r.outcomes(b)
 }
+
+func TestAWorkerLeavesABatchOutsideItsRootsToOthers(t *testing.T) {
+	r := newRig(t)
+	r.hire(worker.Config{Cores: 1, Memory: gib})
+	b := r.submit("out", jobs("j", 4)...)
+	c := r.next("j0")
+	r.hire(worker.Config{Cores: 1})
+	r.next("j1").end <- store.ErrOutside
+	r.none(time.Second)
+	for range 3 {
+		c.end <- nil
+		c = r.next("")
+	}
+	c.end <- store.ErrOutside // from the last worker that might have done it
+	if all := r.outcomes(b); len(r.failed) != 1 || all[1].Error != "" || !strings.Contains(all[3].Error, "--root") {
+		t.Errorf("%+v", all)
+	}
+}

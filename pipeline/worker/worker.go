@@ -75,19 +75,18 @@ func New(q *queue.Queue, c Config) (*Worker, error) {
 		config: c, name: fmt.Sprintf("%s/%d", host, os.Getpid()), queue: q, store: st,
 		slots: newSlots(c.Cores, c.Memory), running: map[string]int{},
 	}
-	if w.retract, err = q.Announce(w.describe); err != nil {
-		return nil, err
-	}
 	life, end := context.WithCancel(context.Background())
 	w.end = end
-	w.intake, err = q.Intake(life)
+	if w.intake, err = q.Intake(life); err == nil {
+		w.retract, err = q.Announce(w.describe)
+	}
 	return w, err
 }
 
 func (w *Worker) describe() queue.Worker {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return queue.Worker{Name: w.name, Cores: w.config.Cores, Memory: w.config.Memory, Running: maps.Clone(w.running)}
+	return queue.Worker{Name: w.name, Cores: w.config.Cores, Memory: w.config.Memory, Running: maps.Clone(w.running), Barred: w.intake.Barred()}
 }
 
 // countRunning notes that a job of a batch has started or ended.
