@@ -135,6 +135,7 @@ func (q *Queue) start(ctx context.Context, b *Batch, fill func(twins bool) error
 		_, err := q.js.CreateConsumer(ctx, jobStream, jetstream.ConsumerConfig{
 			Durable: b.ID, FilterSubject: jobSubject(b.ID, "*"), AckPolicy: jetstream.AckExplicitPolicy,
 			AckWait: q.lease, MaxDeliver: -1, MaxAckPending: -1, MaxWaiting: 1 << 16,
+			Metadata: map[string]string{"place": b.Place},
 		})
 		return err
 	})

@@ -37,6 +37,7 @@ type Tries struct {
 // Delivery is a job in a worker's hands. Its lease is renewed until Release.
 type Delivery struct {
 	Batch string
+	Place string // of the batch
 	Index int
 
 	// Claim fills in the rest.
@@ -55,8 +56,8 @@ type Delivery struct {
 	orphaned  atomic.Bool
 }
 
-func (in *Intake) hold(batch string, lease time.Duration, msg jetstream.Msg) *Delivery {
-	d := &Delivery{Batch: batch, in: in, msg: msg, delivered: 1, beating: make(chan struct{})}
+func (in *Intake) hold(config jetstream.ConsumerConfig, msg jetstream.Msg) *Delivery {
+	d := &Delivery{Batch: config.Durable, Place: config.Metadata["place"], in: in, msg: msg, delivered: 1, beating: make(chan struct{})}
 	d.Index, _ = strconv.Atoi(msg.Headers().Get(indexHeader))
 	d.digest = msg.Subject()[strings.LastIndexByte(msg.Subject(), '.')+1:]
 	if meta, err := msg.Metadata(); err == nil {
@@ -68,7 +69,7 @@ func (in *Intake) hold(batch string, lease time.Duration, msg jetstream.Msg) *De
 	in.mu.Unlock()
 	go func() {
 		defer close(d.beating)
-		for sleep(d.ctx, lease/5) == nil {
+		for sleep(d.ctx, config.AckWait/5) == nil {
 			_ = msg.InProgress() // while disconnected, the client keeps it for later
 		}
 	}()

@@ -83,7 +83,7 @@ func (in *Intake) Serve(ctx context.Context, room func(context.Context), take fu
 	defer cancel()
 	for room(ctx); ctx.Err() == nil; room(ctx) {
 		answered, patience := in.changed, (<-chan time.Time)(nil)
-		if batch, s := in.nextSource(); s != nil {
+		if s := in.nextSource(); s != nil {
 			done := make(chan struct{})
 			answered, patience = done, time.After(turn)
 			if s.dormant {
@@ -91,7 +91,7 @@ func (in *Intake) Serve(ctx context.Context, room func(context.Context), take fu
 			}
 			pulls.Go(func() {
 				defer close(done)
-				in.pull(ctx, batch, s, take)
+				in.pull(ctx, s, take)
 			})
 		}
 		select {
@@ -128,7 +128,7 @@ func (in *Intake) Barred() (batches []string) {
 }
 
 // nextSource returns the next batch, by name and round again, that is not being asked.
-func (in *Intake) nextSource() (string, *source) {
+func (in *Intake) nextSource() *source {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	batches := slices.Sorted(maps.Keys(in.sources))
@@ -136,25 +136,26 @@ func (in *Intake) nextSource() (string, *source) {
 	for _, batch := range slices.Concat(batches[next:], batches[:next]) {
 		if s := in.sources[batch]; !s.pulling && time.Now().After(s.restUntil) {
 			in.asked, s.pulling = batch, true
-			return batch, s
+			return s
 		}
 	}
-	return "", nil
+	return nil
 }
 
-func (in *Intake) pull(ctx context.Context, batch string, s *source, take func(*Delivery)) {
+func (in *Intake) pull(ctx context.Context, s *source, take func(*Delivery)) {
 	wait, cancel := context.WithTimeout(ctx, pullLife)
 	defer cancel()
-	msg, err := jetstream.Msg(nil), error(nats.ErrDisconnected)
+	var msg jetstream.Msg
+	err := nats.ErrDisconnected
 	if in.q.Connected() { // or requests would pile up in the client, to be answered all at once
 		msg, err = s.Next(jetstream.FetchContext(wait))
 	}
 	if err == nil {
 		s.failures = 0
-		take(in.hold(batch, s.CachedInfo().Config.AckWait, msg))
+		take(in.hold(s.CachedInfo().Config, msg))
 	} else if !errors.Is(err, nats.ErrTimeout) && wait.Err() == nil {
 		if s.failures++; s.failures%failuresToWarn == 0 && in.q.Connected() {
-			in.q.log.Warn("the broker hands out no jobs; a cluster needs two healthy nodes", "batch", batch, "error", err)
+			in.q.log.Warn("the broker hands out no jobs; a cluster needs two healthy nodes", "batch", s.CachedInfo().Name, "error", err)
 		}
 		ring(in.q.news)
 		_ = sleep(ctx, 250*time.Millisecond)

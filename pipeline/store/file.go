@@ -64,7 +64,7 @@ func (r *faultReader) ReadAt(p []byte, offset int64) (n int, err error) {
 	if err == nil {
 		return n, nil
 	}
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		err = errChanged
 	}
 	fault := failure("read", r.place, err)

@@ -117,7 +117,7 @@ var contract = map[string]func(*testing.T, bed){
 					got := make([]byte, 1+random.IntN(1<<random.IntN(21)))
 					n, err := f.ReadAt(got, int64(at))
 					want := data[min(at, len(data)):min(at+len(got), len(data))]
-					if !bytes.Equal(got[:n], want) || (err == io.EOF) != (n < len(got)) {
+					if !bytes.Equal(got[:n], want) || errors.Is(err, io.EOF) != (n < len(got)) {
 						t.Errorf("%d bytes at %d: got %d, %v", len(got), at, n, err)
 					}
 					at += n

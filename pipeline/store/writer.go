@@ -43,7 +43,7 @@ func (s *Store) Create(ctx context.Context, place string) (*Writer, error) {
 func (w *Writer) Write(p []byte) (n int, err error) {
 	w.alive()
 	if w.closed {
-		w.note(fs.ErrClosed)
+		return 0, w.note(fs.ErrClosed)
 	}
 	if w.note(w.ctx.Err()) == nil {
 		n, err = w.draft.Write(p)

@@ -37,7 +37,7 @@ type attempt struct {
 func (a *attempt) handle(taking, working context.Context) {
 	defer a.drop()
 	defer a.Release()
-	a.log = a.config.Log.With("batch", a.Batch, "job", a.Index)
+	a.log = a.config.Log.With("place", a.Place, "job", a.Index)
 	if err := a.Claim(a.Context()); err != nil {
 		a.log.Info("job left alone", "reason", err)
 		return

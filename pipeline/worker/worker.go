@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"math"
 	"os"
 	"runtime"
 	"sync"
@@ -140,7 +141,8 @@ func Open(ctx context.Context, natsURL string, c Config) (q *queue.Queue, stop f
 	if q, err = queue.Embed(); err != nil {
 		return nil, nil, err
 	}
-	c.Attempts = cmp.Or(c.Attempts, 3) // somebody is waiting, and can run the command again
+	c.Attempts = cmp.Or(c.Attempts, 3)       // somebody is waiting, and can run the command again
+	c.Stall = cmp.Or(c.Stall, math.MaxInt64) // no other worker could take a job over
 	w, err := New(q, c)
 	if err != nil {
 		q.Close()
