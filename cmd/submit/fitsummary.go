@@ -45,6 +45,10 @@ func writeFit(w io.Writer, s *fit.Summary, out string) {
 		line("Fit", "ran out of iterations after %d, with the last still gaining %.3g; raise --iterations, or continue with --from",
 			s.Iterations, s.Objectives[s.Iterations]-s.Objectives[s.Iterations-1])
 	}
+	if sticky := s.Stickiness; sticky != nil {
+		line("Stickiness", "changes of label made rarer, by the power %g: %s wrong in place of %s",
+			sticky.Power, count(sticky.After, "label"), humanize.Comma(sticky.Before))
+	}
 	line("Likelihood", "%.2f in logarithm, %.6f for each observation", s.LogLikelihood, s.LogLikelihood/float64(s.Observations))
 	const mostFailures = 20
 	failures := failureLines(s.FailedInputs, s.FailedSequences)

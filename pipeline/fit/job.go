@@ -49,6 +49,7 @@ type spec struct {
 	Model  json.RawMessage `json:"model,omitempty"`
 	Strict bool            `json:"strict,omitempty"`
 	Subset learn.Subset    `json:"subset,omitzero"`
+	Blind  bool            `json:"blind,omitempty"`
 }
 
 // part is a unit with its place in the data.
@@ -179,7 +180,7 @@ func (j *job) expect(ctx context.Context) (*learn.Tally, error) {
 	})
 	defer stop()
 	cores := learn.Cores{Borrow: j.task.Borrow, Progress: func(int) { j.task.Advance(0) }}
-	return learn.Round{Model: j.model.Model, Subset: j.Subset}.Expect(ctx, cores, func() (learn.Sequence, error) {
+	return learn.Round{Model: j.model.Model, Subset: j.Subset, Blind: j.Blind}.Expect(ctx, cores, func() (learn.Sequence, error) {
 		if seq, ok := next(); ok {
 			return seq, nil
 		}

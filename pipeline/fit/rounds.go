@@ -128,6 +128,6 @@ func (f *fleet) sample(ctx context.Context, model *segment.Model, strict bool, r
 // Expect runs an E-step on the workers.
 func (f *fleet) Expect(ctx context.Context, round learn.Round) (*learn.Tally, error) {
 	s, total := f.common, new(learn.Tally)
-	s.Step, s.Subset = expectStep, round.Subset
+	s.Step, s.Subset, s.Blind = expectStep, round.Subset, round.Blind
 	return total, f.run(ctx, s, round.Model, func(_ int, r *result) error { return total.Add(r.Tally) })
 }

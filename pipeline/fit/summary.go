@@ -30,6 +30,7 @@ type Summary struct {
 	// Objectives has what EM climbs, at the start of the last stage and after each of its iterations.
 	Objectives []float64         `json:"objectives"`
 	Comparison *learn.Comparison `json:"comparison,omitempty"`
+	Stickiness *learn.Stickiness `json:"stickiness,omitempty"`
 }
 
 // Emission is the shape of one block of a model.
@@ -85,7 +86,8 @@ func (f *Failures) first() string {
 
 func (s *Summary) describe(r *learn.Result) {
 	s.Sequences, s.Observations, s.LogLikelihood = r.Sequences, r.Observations, r.LogLikelihood
-	s.Converged, s.Iterations, s.Objectives, s.Comparison = r.Converged, len(r.Objectives)-1, r.Objectives, r.Comparison
+	s.Converged, s.Iterations, s.Objectives = r.Converged, len(r.Objectives)-1, r.Objectives
+	s.Comparison, s.Stickiness = r.Comparison, r.Stickiness
 	for _, block := range r.Model.Components[0].Emissions {
 		s.Emissions = append(s.Emissions, Emission(emission.SpecOf(block)))
 	}

@@ -122,7 +122,7 @@ type slope struct {
 
 // begin takes the E-step of a model.
 func (s slope) begin(ctx context.Context, model *segment.Model) (Climb, error) {
-	tally, err := s.data.Expect(ctx, Round{model, s.subset})
+	tally, err := s.data.Expect(ctx, Round{Model: model, Subset: s.subset})
 	if err != nil {
 		return Climb{}, err
 	}

@@ -47,7 +47,7 @@ func (f fitter) compare(ctx context.Context) (*Comparison, error) {
 			return nil, err
 		}
 		if f.subset.Split {
-			if c.Tally, err = f.data.Expect(ctx, Round{c.Model, Subset{Split: true, HeldOut: true, Seed: f.Seed}}); err != nil {
+			if c.Tally, err = f.data.Expect(ctx, Round{Model: c.Model, Subset: Subset{Split: true, HeldOut: true, Seed: f.Seed}}); err != nil {
 				return nil, err
 			}
 			result.HeldOut = c.Tally.Sequences

@@ -14,6 +14,8 @@
 //  3. For a mixture, each restart bends copies of the pooled model towards
 //     sequences that differ. The best is climbed on all the data, with every
 //     component shrunk towards the pooled model, so that a state means the same in all.
+//  4. With sub-states, changes of label are made rarer if that labels the data
+//     much better; see [Stickiness].
 //
 // Sums are taken in an order that depends on the data alone. The same data,
 // options and seed give the same model, bit for bit, on any number of cores.

@@ -27,6 +27,8 @@ type Result struct {
 	StateShares, ComponentShares []float64
 	// Comparison is set if there were several sizes.
 	Comparison *Comparison
+	// Stickiness is set if the transitions were changed after EM.
+	Stickiness *Stickiness
 }
 
 // Fit learns a model from data, of which sample is a sample.
@@ -37,7 +39,9 @@ func Fit(ctx context.Context, data Data, sample *Sample, o Options) (*Result, er
 	if sample.Observations == 0 {
 		return nil, errors.New("there are no observations to learn from")
 	}
-	o.Resume = cloned(o.Resume)
+	stages := map[string]Climb{}
+	maps.Copy(stages, o.Resume)
+	o.Resume = stages
 	f := fitter{Options: &o, data: data, whole: sample, sample: sample.sequences()}
 	if err := f.findScale(); err != nil {
 		return nil, err
@@ -51,6 +55,11 @@ func Fit(ctx context.Context, data Data, sample *Sample, o Options) (*Result, er
 		size = o.Sizes[r.Comparison.Best]
 	}
 	c, err := f.fit(ctx, size)
+	if err == nil && o.From == nil && o.Labels != nil && size.Hidden() > len(o.Labels) {
+		if c.Model, r.Stickiness, err = f.stick(ctx, c.Model); r.Stickiness != nil {
+			c.Tally, err = data.Expect(ctx, Round{Model: c.Model})
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -68,12 +77,6 @@ func Fit(ctx context.Context, data Data, sample *Sample, o Options) (*Result, er
 		r.tidy(size.owners())
 	}
 	return r, nil
-}
-
-func cloned(stages map[string]Climb) map[string]Climb {
-	clone := map[string]Climb{}
-	maps.Copy(clone, stages)
-	return clone
 }
 
 // fitter fits models to one subset of the data. It keeps its finished stages in Resume.

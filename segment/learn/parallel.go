@@ -90,7 +90,12 @@ func (c *crew) work(ctx context.Context) (more bool) {
 	}
 	d, tally := c.decoder(), newTally(c.Model, c.mixture)
 	for _, seq := range chunk {
-		if err = tally.take(ctx, d, seq, true); err != nil {
+		if c.Blind {
+			err = tally.mark(ctx, d, c.Model.States, seq)
+		} else {
+			err = tally.take(ctx, d, seq, true)
+		}
+		if err != nil {
 			return false
 		}
 	}

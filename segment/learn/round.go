@@ -33,6 +33,8 @@ type Data interface {
 type Round struct {
 	Model  *segment.Model
 	Subset Subset
+	// Blind hides the labels from the model, and asks for Tally.Mistakes alone.
+	Blind bool
 }
 
 // folds is the number of sequences, of which one is held out.
@@ -64,6 +66,8 @@ type Tally struct {
 	// steps between each two.
 	Chain     []float64
 	Emissions []float64
+	// Mistakes counts the labels that a Blind round gets wrong.
+	Mistakes int64
 }
 
 func newTally(model *segment.Model, mixture *segment.Mixture) *Tally {
@@ -82,6 +86,7 @@ func (t *Tally) Add(other *Tally) error {
 	t.Sequences += other.Sequences
 	t.Observations += other.Observations
 	t.LogLikelihood += other.LogLikelihood
+	t.Mistakes += other.Mistakes
 	floats.Add(t.Chain, other.Chain)
 	floats.Add(t.Emissions, other.Emissions)
 	return nil
