@@ -131,6 +131,12 @@ func planStamp(ctx context.Context, st *store.Store, place string) (string, erro
 	return fmt.Sprint(info.Version, " ", info.Size), err
 }
 
+// replanned reports whether _batch.json is known to have changed since b was read.
+func (b *Batch) replanned(ctx context.Context) bool {
+	stamp, err := planStamp(ctx, b.store, b.Place)
+	return err == nil && stamp != b.stamp
+}
+
 // list returns the files below a folder of the place, by their paths from the place.
 func (b *Batch) list(ctx context.Context, folder string, descend func(string) bool) (map[string]store.Info, error) {
 	files, err := b.store.List(ctx, b.at(folder), descend)

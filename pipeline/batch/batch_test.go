@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/mixseg/mixseg/pipeline/queue"
 	"github.com/mixseg/mixseg/pipeline/store"
@@ -219,7 +220,7 @@ func TestInterruptedOverwriteIsCompleted(t *testing.T) {
 		batch := b.mustStart(1, false)
 		b.finish(batch)
 		b.check(b.store.WriteFile(b.Context(), store.Join(b.out, "copies/old.csv"), nil))
-		batch.Obsolete = []string{"copies/old.csv"}
+		batch.Obsolete, batch.Planned = []string{"copies/old.csv"}, time.Time{}
 		b.check(batch.writePlan(b.Context()))
 		b.finish(b.mustStart(1, false))
 		b.holds(1, inputs)

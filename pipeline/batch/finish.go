@@ -69,13 +69,20 @@ func (b *Batch) conclude(ctx context.Context, spec schemas.BatchFinishSpec, outc
 
 // seal tidies a batch whose jobs all have records, and leaves _SUCCESS there if and only if nothing failed.
 func (b *Batch) seal(ctx context.Context) error {
-	if err := b.Refresh(ctx); err != nil || len(b.records) < len(b.Jobs) {
+	if err := b.Refresh(ctx); err != nil || !b.Finished() || b.Obsolete != nil {
 		return err
 	}
 	if err := b.tidy(ctx); err != nil {
 		return err
 	}
-	if err := b.verify(ctx); err != nil {
+	present, err := b.listOutputs(ctx, slices.Collect(maps.Keys(b.recorded())))
+	if err != nil {
+		return err
+	}
+	if b.replanned(ctx) { // Outputs may have been removed on purpose.
+		return b.seal(ctx)
+	}
+	if err := b.verify(ctx, present); err != nil {
 		return err
 	}
 	success := b.at(schemas.SuccessFile)
@@ -88,9 +95,8 @@ func (b *Batch) seal(ctx context.Context) error {
 	if err := b.store.WriteFile(ctx, success, nil); err != nil {
 		return err
 	}
-	// A submit may have added work since the plan was read.
-	if stamp, err := planStamp(ctx, b.store, b.Place); err != nil || stamp == b.stamp {
-		return err
+	if !b.replanned(ctx) {
+		return nil
 	}
 	if err := b.store.Remove(ctx, success); err != nil {
 		return err
@@ -114,11 +120,7 @@ func (b *Batch) tidy(ctx context.Context) error {
 }
 
 // verify records as failed each unit whose outputs are not as its job left them.
-func (b *Batch) verify(ctx context.Context) error {
-	present, err := b.listOutputs(ctx, slices.Collect(maps.Keys(b.recorded())))
-	if err != nil {
-		return err
-	}
+func (b *Batch) verify(ctx context.Context, present outputs) error {
 	for _, job := range b.Jobs {
 		record, changed := b.records[job.ID], false
 		for _, unit := range job.Units {

@@ -64,7 +64,7 @@ func Start(ctx context.Context, st *store.Store, r Request) (b *Batch, err error
 	}
 	for range attempts {
 		p := &planner{Request: r, old: &Batch{Place: place, store: st}}
-		if err := p.old.Refresh(ctx); errors.Is(err, fs.ErrNotExist) {
+		if err := p.old.settle(ctx); errors.Is(err, fs.ErrNotExist) {
 			p.old.Batch = &schemas.Batch{}
 		} else if err != nil {
 			return nil, err
@@ -95,13 +95,12 @@ type planner struct {
 
 // overtaken reports whether an error may come from another submit that is working on the same place.
 func (p *planner) overtaken(ctx context.Context, err error) bool {
-	stamp, statErr := planStamp(ctx, p.old.store, p.old.Place)
-	return errors.Is(err, store.ErrConflict) || store.IsPassing(err) || statErr == nil && stamp != p.old.stamp
+	return errors.Is(err, store.ErrConflict) || store.IsPassing(err) || p.old.replanned(ctx)
 }
 
 func (p *planner) start(ctx context.Context) (*Batch, error) {
 	header := schemas.BatchHeader{
-		Version: schemas.BatchVersion, Mixseg: p.Version, Kind: p.Kind, Revision: rand.Text(), Planned: time.Now().UTC(),
+		Version: schemas.BatchVersion, Mixseg: p.Version, Kind: p.Kind, Revision: rand.Text(),
 		Fleet: p.Fleet, Model: p.Model, Options: p.Options, IDScope: p.Plan.Scope,
 	}
 	if p.old.Revision != "" {
@@ -138,7 +137,7 @@ func (p *planner) start(ctx context.Context) (*Batch, error) {
 		return old, nil
 	}
 	b := *old
-	header.Parent = set.Parent
+	header.Parent, header.Planned = set.Parent, time.Now().UTC()
 	b.Batch = &schemas.Batch{BatchHeader: header, Inputs: set.Files, Jobs: append(jobs, fresh...), Obsolete: obsolete}
 	return &b, b.install(ctx)
 }
@@ -173,6 +172,20 @@ func (p *planner) newJobs(ctx context.Context, parent string, todo []schemas.Uni
 		jobs = append(jobs, schemas.BatchJob{ID: rand.Text(), Units: units})
 	}
 	return jobs, nil
+}
+
+// settle is Refresh, after giving a submit that is removing obsolete outputs some time to finish.
+// It would otherwise remove the new outputs of the same names, which would then have to be done again.
+func (b *Batch) settle(ctx context.Context) error {
+	const patience = 5 * time.Second
+	for {
+		if err := b.Refresh(ctx); err != nil || b.Obsolete == nil || time.Since(b.Planned).Abs() > patience {
+			return err
+		}
+		if err := sleep(ctx, pollEvery); err != nil {
+			return err
+		}
+	}
 }
 
 // install puts a new plan in place of the old one, and removes the obsolete outputs.

@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/mixseg/mixseg/pipeline/plan"
 	"github.com/mixseg/mixseg/pipeline/queue"
 	"github.com/mixseg/mixseg/pipeline/store"
+	"github.com/mixseg/mixseg/schemas"
 )
 
 const (
@@ -70,22 +72,21 @@ func (b *Batch) Wait(ctx context.Context, q *queue.Queue, w Watcher) error {
 
 // drive follows the batch to its end, through losses of the broker and other submits of the same batch.
 func (b *Batch) drive(ctx context.Context, q *queue.Queue, w Watcher, next func(context.Context, *queue.Queue) (*submission, error)) error {
+	first := b.Batch
 	for stalls := 0; !b.Cancelled && !b.Finished(); {
-		before, left := b.Batch, len(b.unfinished())
+		revision, left := b.Revision, len(b.unfinished())
 		s, err := next(ctx, q)
 		if err != nil {
 			return err
 		}
 		outcomes, err := b.follow(ctx, q, s, w)
-		if err := errors.Join(ctx.Err(), b.Refresh(ctx)); err != nil {
+		if err := cmp.Or(ctx.Err(), b.settle(ctx), b.continues(first)); err != nil {
 			return err
 		}
 		switch next = b.submit; {
-		case b.Revision != before.Revision && (differ(&b.BatchHeader, &before.BatchHeader) != "" || !slices.Equal(b.Inputs, before.Inputs) || b.Obsolete != nil):
-			return fmt.Errorf("another submit has taken over %s; `submit wait` follows its batch", b.Place)
 		case b.Cancelled:
 			return nil
-		case errors.Is(err, queue.ErrReplaced) || b.Revision != before.Revision:
+		case errors.Is(err, queue.ErrReplaced) || b.Revision != revision:
 			next = b.attach
 			continue
 		case errors.Is(err, queue.ErrLost):
@@ -109,7 +110,16 @@ func (b *Batch) drive(ctx context.Context, q *queue.Queue, w Watcher, next func(
 	for try := 1; store.IsPassing(err) && try < attempts; try++ {
 		err = b.seal(ctx)
 	}
-	return err
+	return cmp.Or(b.continues(first), err)
+}
+
+// continues returns an error if the place now holds something other than an earlier plan, or a retry of it.
+func (b *Batch) continues(earlier *schemas.Batch) error {
+	if b.Revision == earlier.Revision ||
+		differ(&earlier.BatchHeader, &b.BatchHeader) == "" && slices.Equal(b.Inputs, earlier.Inputs) && b.Obsolete == nil {
+		return nil
+	}
+	return fmt.Errorf("another submit has taken over %s; `submit wait` follows its batch", b.Place)
 }
 
 // follow shows the progress of a submission until it ends.
