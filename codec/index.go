@@ -138,14 +138,14 @@ func (x *Index) addRun(entry int32, rows int) {
 func scanIDs(ctx context.Context, source Source, columns []int, code func(key string) int32, visit func(code int32, rows int)) error {
 	table := source.Keyed()
 	var memo Memo
+	ends := make([]int, len(columns)) // the row at which each column's current run ends
 	err := Each(table, columns, func(batch *Batch) error {
 		var known []int32
 		first := &batch.Vectors[0]
 		if len(columns) == 1 && len(first.Codes) > 0 {
 			known = memo.For(first.Dictionary)
 		}
-		// ends has the row at which each column's current run ends.
-		ends := make([]int, len(columns))
+		clear(ends)
 		for row := 0; row < batch.Rows; {
 			for i := range ends {
 				if ends[i] == row {

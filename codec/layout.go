@@ -32,13 +32,15 @@ type Layout struct {
 	// ID has the id columns. Scanned has those of the inputs, then of the labels and the order, if any.
 	ID, Scanned []int
 
-	table Table
+	table   Table
+	records bool // whether the ids are the names of records, not a column that the user chose
 }
 
 // Check finds the request's columns in a source and checks their types. It reads no rows, so
 // it does not yet tell strings of symbols from single ones.
 func (r Request) Check(source Source) (_ *Layout, err error) {
 	l := &Layout{table: source.Keyed(), Order: Column{Type: Int64}}
+	_, l.records = source.Table.(Padded)
 	columns := l.table.Columns()
 	if l.ID, err = idColumns(columns, r.ID); err != nil {
 		return nil, err

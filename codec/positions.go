@@ -15,6 +15,9 @@ type Positions struct {
 	unsorted bool
 	n        int
 	pieces   []piece
+	// loose has the keys that come after the pieces once they are unsorted, and expected is how many there will be in all.
+	loose    []int64
+	expected int
 }
 
 // A piece gives keys from index at on. A key is an integer, or a float's bits made to sort like it.
@@ -26,10 +29,20 @@ type piece struct {
 // floatKey maps a float's bits to its key, and back.
 func floatKey(word int64) int64 { return word ^ word>>63&math.MaxInt64 }
 
-func (p *Positions) reset(float bool) { *p = Positions{float: float, pieces: p.pieces[:0]} }
+func (p *Positions) reset(float bool, expected int) {
+	*p = Positions{float: float, pieces: p.pieces[:0], expected: expected}
+}
 
+// append takes the next keys. Once they are out of order, it only collects them for sort.
 func (p *Positions) append(keys []int64) {
 	for len(keys) > 0 {
+		if p.unsorted {
+			if p.loose == nil {
+				p.loose = make([]int64, 0, max(0, p.expected-p.n))
+			}
+			p.loose = append(p.loose, keys...)
+			return
+		}
 		if p.n > 0 {
 			last := &p.pieces[len(p.pieces)-1]
 			if p.n-last.at == 1 {
@@ -51,13 +64,16 @@ func (p *Positions) append(keys []int64) {
 
 // Int returns position t of a column that is not of floats.
 func (p *Positions) Int(t int) int64 {
-	if len(p.pieces) == 1 {
+	if len(p.pieces) == 1 && t < p.n {
 		return p.pieces[0].first + int64(t)*p.pieces[0].step
 	}
 	return p.search(t)
 }
 
 func (p *Positions) search(t int) int64 {
+	if t >= p.n {
+		return p.loose[t-p.n]
+	}
 	piece := p.pieces[sort.Search(len(p.pieces), func(i int) bool { return p.pieces[i].at > t })-1]
 	return piece.first + int64(t-piece.at)*piece.step
 }
@@ -151,12 +167,13 @@ func (p *Positions) Step() float64 {
 // sort orders the positions, and returns the rank of each as they were, and the index
 // of one that now equals the one before, or 0.
 func (p *Positions) sort() (ranks []int32, repeat int) {
-	keys := make([]int64, 0, p.n)
+	keys := make([]int64, 0, p.n+len(p.loose))
 	for i, piece := range p.pieces {
 		for j := range p.length(i) {
 			keys = append(keys, piece.first+int64(j)*piece.step)
 		}
 	}
+	keys = append(keys, p.loose...)
 	order := sortKeys(keys)
 	ranks = make([]int32, len(keys))
 	sorted := Gather(nil, keys, order)
@@ -165,7 +182,7 @@ func (p *Positions) sort() (ranks []int32, repeat int) {
 			repeat = t
 		}
 	}
-	p.reset(p.float)
+	p.reset(p.float, 0)
 	p.append(sorted)
 	return ranks, repeat
 }

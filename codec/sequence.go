@@ -55,8 +55,11 @@ func (q *Sequence) finish(l *Layout) {
 	}
 	var repeat int
 	if q.Ranks, repeat = q.Positions.sort(); repeat > 0 {
-		q.fail("two observations have %s %s; if they are of different sequences, name the columns that tell them apart with --id",
-			l.Order.Name, q.Positions.format(l.Order, repeat))
+		fix := "name the columns that tell them apart with --id"
+		if l.records {
+			fix = "give each record a name of its own"
+		}
+		q.fail("two observations have %s %s; if they are of different sequences, %s", l.Order.Name, q.Positions.format(l.Order, repeat), fix)
 		return
 	}
 	var numbers []float64

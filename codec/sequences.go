@@ -178,7 +178,7 @@ func (s *Sequences) sequence(number int, length int64) *Sequence {
 	}
 	q := s.shelf.take(&s.request, int(length))
 	q.Entry, q.Number, q.Invalid, s.open[number] = entry, number, invalid, q
-	q.Positions.reset(l.Order.Type.IsFloat())
+	q.Positions.reset(l.Order.Type.IsFloat(), int(length))
 	return q
 }
 

@@ -89,6 +89,7 @@ func (c *converter) append(v *codec.Vector, a arrow.Array, from, to int) (err er
 	if from == to {
 		return nil
 	}
+	nulls := a.NullN() > 0
 	switch a := a.(type) {
 	case *array.Dictionary:
 		return c.appendEncoded(v, a, from, to)
@@ -109,7 +110,7 @@ func (c *converter) append(v *codec.Vector, a arrow.Array, from, to int) (err er
 	case interface{ Value(int) string }:
 		for i := from; i < to; i++ {
 			var text string
-			if a.(arrow.Array).IsValid(i) {
+			if !nulls || a.(arrow.Array).IsValid(i) {
 				text = a.Value(i)
 			}
 			v.Codes = append(v.Codes, c.texts.Code(unsafe.Slice(unsafe.StringData(text), len(text))))
@@ -125,7 +126,7 @@ func (c *converter) append(v *codec.Vector, a arrow.Array, from, to int) (err er
 	default:
 		appendNumbers(v, a, from, to)
 	}
-	for i := from; i < to && a.NullN() > 0; i++ {
+	for i := from; i < to && nulls; i++ {
 		if a.IsNull(i) || a.DataType().ID() == arrow.NULL {
 			setNull(v, first+i-from)
 		}

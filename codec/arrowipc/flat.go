@@ -2,6 +2,7 @@ package arrowipc
 
 import (
 	"fmt"
+	"slices"
 
 	flatbuffers "github.com/google/flatbuffers/go"
 )
@@ -62,7 +63,7 @@ func (f flat) vector(slot, size int) []byte {
 	if at == 0 {
 		return nil
 	}
-	return f.Bytes[at+4:][:int(f.GetUint32(at))*size]
+	return slices.Clip(f.Bytes[at+4:][:int(f.GetUint32(at))*size])
 }
 
 func (f flat) tables(slot int) []flat {

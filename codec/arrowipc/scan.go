@@ -16,7 +16,7 @@ import (
 type scanner struct {
 	table       *table
 	reader      *ipc.Reader
-	source      *messageSource
+	source      *projection
 	columns     []int
 	coders      []converter
 	record      arrow.Record
@@ -28,10 +28,10 @@ type scanner struct {
 func (t *table) Scan(columns []int) (codec.Scanner, error) {
 	for _, c := range columns {
 		if t.columns[c].Type == codec.Other {
-			return nil, fmt.Errorf("column %q is nested and cannot be read", t.columns[c].Name)
+			return nil, fmt.Errorf("column %q has a type that cannot be read", t.columns[c].Name)
 		}
 	}
-	reader, source, err := t.newReader()
+	reader, source, err := t.newReader(columns)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (s *scanner) Next() (_ *codec.Batch, err error) {
 	s.row = min(from+codec.BatchRows, int(s.record.NumRows()))
 	s.batch.Rows = s.row - from
 	for i, c := range s.columns {
-		v, column := &s.batch.Vectors[i], s.record.Column(c)
+		v, column := &s.batch.Vectors[i], s.record.Column(i)
 		v.Reset()
 		s.coders[i].startBatch(v)
 		if lists, ok := column.(array.ListLike); ok {

@@ -12,7 +12,12 @@ import (
 )
 
 // Members of Arrow's Type union.
-const typeInt, typeFloat, typeString, typeBool, typeDate, typeTimestamp, typeList = 2, 3, 5, 6, 8, 10, 12
+const (
+	typeNull, typeInt, typeFloat, typeBinary, typeString, typeBool          = 1, 2, 3, 4, 5, 6
+	typeDate, typeTimestamp, typeList, typeStruct, typeUnion, typeFixedList = 8, 10, 12, 13, 14, 16
+	typeLargeBinary, typeLargeString, typeRunEnds                           = 19, 20, 22
+	typeBinaryView, typeStringView, typeListView, typeLargeListView         = 23, 24, 25, 26
+)
 
 // A schema is an existing one, if base is set, followed by more columns and metadata.
 type schema struct {
@@ -34,7 +39,9 @@ func ExtendSchema(encoded string, added []codec.Column) string {
 		return ""
 	}
 	start, size := parsePrefix(data)
-	return schema{base: root(data[start : start+size]).table(messageHeader), added: added}.encode()
+	base := root(data[start : start+size]).table(messageHeader)
+	checkSchema(base)
+	return schema{base: base, added: added}.encode()
 }
 
 func (s schema) encode() string {
@@ -52,27 +59,31 @@ func (s schema) message() []byte {
 }
 
 // firstDictionary returns the dictionary id of the first added column, past those in use.
-func (s schema) firstDictionary() (id int64) {
-	walkFields(s.base, func(field flat) {
-		if field.target(fieldDictionary) != 0 {
-			id = max(id, field.table(fieldDictionary).int(dictionaryID)+1)
-		}
-	})
-	return id
+func (s schema) firstDictionary() int64 {
+	return slices.Max(append(dictionaryIDs(s.base.tables(schemaFields)...), -1)) + 1
 }
 
-// walkFields visits every field of a schema. It panics on lengths that its bytes cannot hold,
-// for which Arrow's reader would allocate without limit.
-func walkFields(schema flat, visit func(flat)) {
+func dictionaryIDs(fields ...flat) (ids []int64) {
+	for _, field := range fields {
+		if field.target(fieldDictionary) != 0 {
+			ids = append(ids, field.table(fieldDictionary).int(dictionaryID))
+		}
+		ids = append(ids, dictionaryIDs(field.tables(fieldChildren)...)...)
+	}
+	return ids
+}
+
+// checkSchema panics on cycles, and on lengths that a schema's bytes cannot hold, for which
+// Arrow's reader would allocate without limit.
+func checkSchema(schema flat) {
 	const maxDepth = 64
 	budget := len(schema.Bytes)
 	var walk func(parent flat, children, metadata, depth int)
 	walk = func(parent flat, children, metadata, depth int) {
-		if budget -= 1 + len(parent.vector(metadata, 4))/4; budget < -1 || depth > maxDepth {
+		if budget -= 1 + len(parent.vector(metadata, 4))/4; budget < 0 || depth > maxDepth {
 			panic("its schema is not a tree")
 		}
 		for _, field := range parent.tables(children) {
-			visit(field)
 			walk(field, fieldChildren, fieldMetadata, depth+1)
 		}
 	}

@@ -10,9 +10,6 @@ import (
 	"errors"
 	"io"
 
-	"github.com/apache/arrow/go/v17/arrow/ipc"
-	"github.com/apache/arrow/go/v17/arrow/memory"
-
 	"github.com/mixseg/mixseg/codec"
 )
 
@@ -24,6 +21,7 @@ type table struct {
 	stream bool
 	footer flat // of a file
 	schema flat
+	fields []flat
 	// messages are the dictionaries and record batches, in an order that suits a stream.
 	messages []*message
 	columns  []codec.Column
@@ -50,16 +48,30 @@ func Open(r io.ReaderAt, size int64, _ codec.OpenOptions) (_ codec.Table, err er
 	if t.schema.GetInt16Slot(slotOffset(schemaEndianness), 0) != 0 {
 		return nil, errors.New("big-endian Arrow files are not supported")
 	}
-	reader, _, err := t.newReader()
-	if err != nil {
-		return nil, err
+	checkSchema(t.schema)
+	t.fields, t.metadata = t.schema.tables(schemaFields), map[string]string{}
+	for _, pair := range t.schema.tables(schemaMetadata) {
+		t.metadata[string(pair.vector(0, 1))] = string(pair.vector(1, 1))
 	}
-	defer reader.Release()
-	for _, field := range reader.Schema().Fields() {
-		t.columns = append(t.columns, describe(field))
-	}
-	t.metadata = reader.Schema().Metadata().ToMap()
+	t.columns = make([]codec.Column, len(t.fields))
+	t.describe(codec.AllColumns(t))
 	return t, nil
+}
+
+// describe fills in some columns. One whose type Arrow's library does not know is of type Other.
+func (t *table) describe(columns []int) {
+	reader, _, err := t.newReader(columns)
+	switch {
+	case err == nil:
+		for i, c := range columns {
+			t.columns[c] = describe(reader.Schema().Field(i))
+		}
+	case len(columns) == 1:
+		t.columns[columns[0]].Name = string(t.fields[columns[0]].vector(fieldName, 1))
+	case len(columns) > 1:
+		t.describe(columns[:len(columns)/2])
+		t.describe(columns[len(columns)/2:])
+	}
 }
 
 func (t *table) read(at, size int64) ([]byte, error) {
@@ -140,54 +152,3 @@ func (t *table) Rows() (rows int64) {
 
 // allocationLimit is more than any buffer of the file can decompress to.
 func (t *table) allocationLimit() int64 { return min(t.size<<15, max(t.size, 8<<30)) }
-
-// newReader returns Arrow's reader over the table's messages, and their source.
-func (t *table) newReader() (*ipc.Reader, *messageSource, error) {
-	source := &messageSource{table: t, next: -1}
-	reader, err := ipc.NewReaderFromMessageReader(source, ipc.WithAllocator(cappedAllocator{limit: t.allocationLimit()}))
-	if err != nil {
-		return nil, nil, damaged(err)
-	}
-	return reader, source, nil
-}
-
-// A messageSource hands checked messages to Arrow's reader, which copies what it keeps.
-type messageSource struct {
-	table *table
-	next  int
-	body  []byte
-	err   error // a fault of the storage, not of the file
-}
-
-func (s *messageSource) Message() (*ipc.Message, error) {
-	defer func() { s.next++ }()
-	if s.next < 0 {
-		header := schema{base: s.table.schema}.message()
-		return ipc.NewMessage(memory.NewBufferBytes(header), memory.NewBufferBytes(nil)), nil
-	}
-	if s.next >= len(s.table.messages) {
-		return nil, io.EOF
-	}
-	m := s.table.messages[s.next]
-	s.body, _ = codec.Extend(s.body[:0], int(m.bodySize))
-	if s.err = codec.ReadAt(s.table.r, s.body, m.bodyAt); s.err != nil {
-		return nil, s.err
-	}
-	return ipc.NewMessage(memory.NewBufferBytes(m.Bytes), memory.NewBufferBytes(s.body)), nil
-}
-
-func (*messageSource) Retain()  {}
-func (*messageSource) Release() {}
-
-// A cappedAllocator refuses the sizes that only a damaged file asks for.
-type cappedAllocator struct {
-	*memory.GoAllocator
-	limit int64
-}
-
-func (a cappedAllocator) Allocate(size int) []byte {
-	if int64(size) > a.limit {
-		panic("a buffer claims more bytes than the file can hold")
-	}
-	return a.GoAllocator.Allocate(size)
-}

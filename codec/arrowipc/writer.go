@@ -43,7 +43,9 @@ func NewWriter(w io.Writer, columns []codec.Column, metadata map[string]string, 
 func (t *table) Extend(w io.Writer, added []codec.Column) (_ codec.Writer, err error) {
 	defer guard(&err)
 	out := newWriter(w, schema{base: t.schema, added: added}, t.stream)
-	out.input, out.pending = t, t.messages
+	if out.input = t; t.Rows() > 0 {
+		out.pending = t.messages
+	}
 	return out, out.copyToBatch()
 }
 
@@ -93,7 +95,7 @@ func (w *writer) Write(batch *codec.Batch) (err error) {
 // copyToBatch copies the input's dictionaries up to its next batch that has rows.
 func (w *writer) copyToBatch() error {
 	for ; len(w.pending) > 0 && w.pending[0].rows == 0; w.pending = w.pending[1:] {
-		if m := w.pending[0]; m.kind == kindDictionary && w.input.Rows() > 0 {
+		if m := w.pending[0]; m.kind == kindDictionary {
 			if err := w.writeMessage(m.kind, m.Bytes, m, nil); err != nil {
 				return err
 			}

@@ -133,27 +133,3 @@ func (t *Table) Groups(from, to int) *Table {
 	view.groups = t.groups[from:to]
 	return &view
 }
-
-// Together estimates how many values of a column are gathered at once when rows are grouped by
-// some id columns. Going by their statistics, it takes the row groups that start or end with one id.
-func (t *Table) Together(id []int, column int) (most int64) {
-	totals := map[string]int64{}
-	for i := range t.groups {
-		chunks := t.groups[i].list(groupColumns)
-		var least, greatest string
-		for _, c := range id {
-			statistics := chunks[t.leaves[c].chunk].field(chunkMeta).field(metaStatistics)
-			least, greatest = least+statistics.text(statisticsMin), greatest+statistics.text(statisticsMax)
-		}
-		meta := chunks[t.leaves[column].chunk].field(chunkMeta)
-		values := max(0, min(meta.int(metaValues), 1<<40))
-		if t.leaves[column].Type == codec.Text { // which may be strings of symbols
-			values = max(values, min(meta.int(metaSize), 1<<40))
-		}
-		if totals[least] += values; greatest != least {
-			totals[greatest] += values
-		}
-		most = max(most, totals[least], totals[greatest])
-	}
-	return most
-}

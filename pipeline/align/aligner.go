@@ -13,7 +13,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/mixseg/mixseg/codec"
-	"github.com/mixseg/mixseg/codec/parquet"
 	"github.com/mixseg/mixseg/schemas"
 	"github.com/mixseg/mixseg/segment"
 )
@@ -113,50 +112,3 @@ func (a *Aligner) columns(table string, layout *codec.Layout) []codec.Column {
 	}
 	return added
 }
-
-// Memory estimates the bytes that a job takes for a table in a file of this size, from its
-// footer alone. Cores that the job borrows bring their own.
-func (a *Aligner) Memory(t codec.Table, size int64) int64 {
-	const buffers = 16 << 20
-	// Without a footer, suppose one sequence, with a symbol in two bits or a number in two bytes.
-	longest := size / int64(2*len(a.request.Inputs))
-	if a.request.Inputs[0].Alphabet != nil {
-		longest = 4 * size
-	}
-	if t.Rows() >= 0 {
-		longest = t.Rows()
-	}
-	if l, err := a.request.Check(codec.Source{Table: t}); err == nil {
-		if file, ok := t.(*parquet.Table); ok {
-			longest = file.Together(l.ID, l.Scanned[0])
-		} else if l.Lists {
-			longest = size / 8
-		}
-	}
-	return buffers + min(size, buffers)*int64(len(a.request.Inputs)) + a.sequenceMemory(longest)
-}
-
-// sequenceMemory estimates the bytes for decoding n observations and holding their results.
-func (a *Aligner) sequenceMemory(n int64) int64 {
-	var input int64
-	for _, column := range a.request.Inputs {
-		if input += 2; column.Alphabet == nil {
-			input += 6
-		}
-	}
-	results := min(n, a.longSequence()) * a.resultSize()
-	return n*input + results + a.mixture.Memory(int(min(n, segment.MaxLength)), a.decoding)
-}
-
-// resultSize returns the bytes that an observation's alignment columns take.
-func (a *Aligner) resultSize() (size int64) {
-	for _, c := range a.added {
-		if size++; c.Type == codec.Float32 {
-			size += 3
-		}
-	}
-	return size
-}
-
-// longSequence is the length past which results are streamed to the tables rather than held.
-func (a *Aligner) longSequence() int64 { return (8 << 20) / a.resultSize() }

@@ -177,6 +177,13 @@ func TestMemoryFollowsTheLongestSequence(t *testing.T) {
 	if one, many, long := estimate(5000), estimate(5000, 5000, 5000, 5000), estimate(20_000); many != one || long <= one {
 		t.Errorf("estimates are %d for one sequence, %d for four and %d for a long one", one, many, long)
 	}
+	rows := simulate(rng, 5000, 5000, 5000, 5000)
+	if shuffle(rng, rows); aligner.Memory(inGroups(rows).Table, 0) <= estimate(5000) {
+		t.Error("shuffled rows are estimated like sorted ones")
+	}
+	if genome := must(align.New(symbols, defaults)).Memory(csv("s", "A").Table, 3<<30); genome > 3<<29 {
+		t.Errorf("a genome's file is estimated at %d bytes, more than its longest chromosome needs", genome)
+	}
 }
 
 func TestAFaultEndsTheJob(t *testing.T) {

@@ -15,8 +15,8 @@ const maxParked = 2 << 20
 // it if its turn has come; else it parks it for the core that writes the one before.
 type scheduler struct {
 	*run
-	helperMemory int64
-	helpers      sync.WaitGroup
+	longest atomic.Int64 // of the sequences; where a row is one, of those read so far
+	helpers sync.WaitGroup
 
 	reading sync.Mutex
 	readers atomic.Int32 // cores that read or wait to
@@ -38,7 +38,7 @@ func (r *run) schedule() error {
 	for i := range r.sequences.Entries {
 		longest = max(longest, r.sequences.Entries[i].Rows)
 	}
-	s.helperMemory = r.sequenceMemory(longest)
+	s.longest.Store(longest)
 	for s.wait(func() bool { return s.waiting <= maxParked }) == nil && s.step() {
 	}
 	s.helpers.Wait()
@@ -63,7 +63,7 @@ func (s *scheduler) recruit() {
 	if busy {
 		return
 	}
-	if giveBack, ok := s.Borrow(s.helperMemory); ok {
+	if giveBack, ok := s.Borrow(s.sequenceMemory(s.longest.Load())); ok {
 		s.helpers.Go(func() {
 			more := s.step()
 			if giveBack(); more {
@@ -112,6 +112,7 @@ func (s *scheduler) take() (b *bundle, more bool, err error) {
 	s.ended = true // stays so after an error or a panic
 	if b, err = s.read(); b != nil {
 		b.number, s.taken, s.ended = s.taken, s.taken+1, s.sequences.Peek() == nil
+		s.longest.Store(max(s.longest.Load(), b.observations))
 	}
 	return b, !s.ended, err
 }

@@ -16,6 +16,7 @@ import duckdb
 import numpy as np
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 NULL = "∅"
@@ -30,7 +31,7 @@ def varied():
     def column(values, kind=None):
         return pa.array([None if m else v for v, m in zip(values, mask)], kind)
 
-    columns = {t: pa.array(whole.astype(t), mask=mask) for t in "i1 i2 i4 i8 u1 u2 u4 u8".split()}
+    columns = {t: pa.array(whole.astype(t), mask=mask) for t in ["i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]}
     columns |= {t: pa.array((rng.normal(size=ROWS) ** 7 / 1e3).astype(t), mask=mask) for t in ("f2", "f4", "f8")}
     for precision, scale in ((7, 2), (15, 0), (30, 4)):
         values = [decimal.Decimal(int(x) % 10**6 - 500).scaleb(precision - 7 - scale) for x in whole]
@@ -87,6 +88,19 @@ def write(folder):
     for name, new, codec in (("file.arrow", pa.ipc.new_file, None), ("zstd.arrows", pa.ipc.new_stream, "zstd")):
         with new(folder / name, table.schema, options=pa.ipc.IpcWriteOptions(compression=codec)) as writer:
             writer.write_table(table, max_chunksize=300)
+    numbers = pa.array(range(4))
+    rare = pa.table({
+        "decimal32": pa.array([decimal.Decimal("1.5")] * 4, pa.decimal32(5, 1)),
+        "sparse": pa.UnionArray.from_sparse(pa.array([0, 1, 0, 1], pa.int8()), [numbers, pa.array(list("abcd"))]),
+        "dense": pa.UnionArray.from_dense(pa.array([0] * 4, pa.int8()), numbers.cast(pa.int32()), [numbers]),
+        "runs": pc.run_end_encode(pa.array(["a", "a", None, "b"])),
+        "views": pa.array(["short", None, "long enough to lie in a buffer of its own", ""], pa.string_view()),
+        "list_view": pa.array([[1], None, [], [2, 3]], pa.list_view(pa.int8())),
+        "coded": pa.array([0.5, None, 0.5, 2.0]).dictionary_encode(),
+        "last": numbers,
+    })
+    with pa.ipc.new_file(folder / "rare.arrow", rare.schema) as writer:
+        writer.write_table(rare)
     parts = [pa.record_batch({"d": pa.array(part).dictionary_encode()}) for part in (["a"], ["a", "b"], ["c", "a"])]
     options = pa.ipc.IpcWriteOptions(emit_dictionary_deltas=True)
     with pa.ipc.new_stream(folder / "deltas.arrows", parts[0].schema, options=options) as writer:
@@ -136,7 +150,7 @@ def check(folder, source):
         where = f"{source.name}, {read.__name__}"
         try:
             before = read(source)
-        except (Exception, pl.exceptions.PanicException) as error:
+        except (OSError, pa.ArrowException, duckdb.Error, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
             assert not source.name.startswith("own"), f"{where}: {error}"
             continue
         judge = judge or read

@@ -1,0 +1,63 @@
+package align
+
+import (
+	"github.com/mixseg/mixseg/codec"
+	"github.com/mixseg/mixseg/codec/parquet"
+	"github.com/mixseg/mixseg/segment"
+)
+
+const (
+	// fixedMemory covers a job's writers and bundles, and columnMemory the pages of one input column.
+	fixedMemory, columnMemory = 16 << 20, 2 << 20
+	// guessedMemory bounds the observations held for a sequence whose length is only a guess, so that
+	// a large file of short sequences is not refused. It takes the longest human chromosome.
+	guessedMemory = 512 << 20
+	// mixedRowMemory is what a row takes, besides its values and results, when sequences are mixed up.
+	mixedRowMemory = 32
+)
+
+// Memory estimates the bytes that a job takes for a table in a file of this size, from its
+// footer alone. Cores that the job borrows bring their own.
+func (a *Aligner) Memory(t codec.Table, size int64) int64 {
+	// A file may hold a symbol in two bits, or a number in two bytes.
+	spread := parquet.Spread{Likely: 4 * size / int64(len(a.request.Inputs))}
+	if a.request.Inputs[0].Alphabet == nil {
+		spread.Likely /= 8
+	}
+	if layout, err := a.request.Check(codec.Source{Table: t}); err == nil {
+		if file, ok := t.(*parquet.Table); ok {
+			spread = file.Spread(layout.ID, layout.Scanned[0])
+		}
+	}
+	longest := max(spread.Single, min(spread.Likely, guessedMemory/a.inputSize()))
+	mixed := spread.Mixed * (a.inputSize() + a.resultSize() + mixedRowMemory)
+	return fixedMemory + min(4*size, columnMemory*int64(len(a.request.Inputs)+2)) + max(a.sequenceMemory(longest), mixed)
+}
+
+// sequenceMemory estimates the bytes for decoding n observations and holding their results.
+func (a *Aligner) sequenceMemory(n int64) int64 {
+	return n*a.inputSize() + min(n, a.longSequence())*a.resultSize() + a.mixture.Memory(int(min(n, segment.MaxLength)), a.decoding)
+}
+
+// inputSize returns the bytes that an observation takes.
+func (a *Aligner) inputSize() (size int64) {
+	for _, input := range a.request.Inputs {
+		if size += 2; input.Alphabet == nil {
+			size += 6
+		}
+	}
+	return size
+}
+
+// resultSize returns the bytes that an observation's alignment columns take.
+func (a *Aligner) resultSize() (size int64) {
+	for _, c := range a.added {
+		if size++; c.Type == codec.Float32 {
+			size += 3
+		}
+	}
+	return size
+}
+
+// longSequence is the length past which results are streamed to the tables rather than held.
+func (a *Aligner) longSequence() int64 { return (8 << 20) / a.resultSize() }
