@@ -94,7 +94,9 @@ func TestEEGWalkThrough(t *testing.T) {
 	r, rng := newReader(t), rand.New(rand.NewPCG(1, 2))
 	stages, rhythms := []string{"W", "1", "2", "3", "R"}, []float64{10, 6, 14, 1.5, 40}
 	const stay, seconds = 300, 3000
-	wave := func(at float64) float64 { return 40*math.Sin(2*math.Pi*rhythms[int(at/stay)%5]*at) + 10*rng.NormFloat64() }
+	wave := func(at float64) float64 {
+		return 40*math.Sin(2*math.Pi*rhythms[int(at/stay)%5]*at) + 10*rng.NormFloat64()
+	}
 	hypnogram := edftest.Recording{Onsets: []float64{0}}
 	for at := 0; at < seconds; at += stay {
 		hypnogram.Notes = append(hypnogram.Notes, edftest.Note(float64(at), stay, "Sleep stage "+stages[at/stay%5]))

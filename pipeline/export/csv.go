@@ -61,7 +61,9 @@ func (e *exporter) writeCSV(ctx context.Context, w *bufio.Writer) error {
 	}
 	if len(line) > 0 {
 		line[len(line)-1] = '\n'
-		w.Write(line)
+	}
+	if _, err := w.Write(line); err != nil {
+		return err
 	}
 	return e.eachFile(ctx, files, func(file batch.File, table codec.Table) error {
 		var lead []byte

@@ -52,10 +52,13 @@ func appendRounded(line []byte, x, parts float64) []byte {
 // writeEventTable writes all sequences as one table, with two more columns if there are several to tell apart.
 func (e *exporter) writeEventTable(ctx context.Context, w *bufio.Writer) error {
 	several := e.run.Status.Sequences > 1 || e.run.Status.Inputs > 1
-	if w.WriteString(eventsHeader); several {
-		w.WriteString("\tsource\tsequence_id")
+	header := eventsHeader
+	if several {
+		header += "\tsource\tsequence_id"
 	}
-	w.WriteByte('\n')
+	if _, err := w.WriteString(header + "\n"); err != nil {
+		return err
+	}
 	return e.writeTrack(ctx, &eventTrack{exporter: e, w: w, start: func(q *results.Sequence) (string, error) {
 		if !several {
 			return "\n", nil

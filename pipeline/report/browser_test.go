@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"html"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -78,7 +77,7 @@ func TestThePageInABrowser(t *testing.T) {
 		if pages[r.URL.Path] == "" {
 			t.Errorf("the browser asked for %s", r.URL)
 		}
-		io.WriteString(w, pages[r.URL.Path])
+		fmt.Fprint(w, pages[r.URL.Path])
 	}))
 	defer server.Close()
 	profile, err := os.MkdirTemp("", "mixseg-browser") //nolint:usetesting // Chromium's children may still write as it is removed.
