@@ -7,8 +7,11 @@ import (
 	"github.com/mixseg/mixseg/segment/learn"
 )
 
-// keepFor is how long a worker keeps a fit's sequences after its last job.
-const keepFor = 2 * time.Minute
+// A worker keeps a fit's sequences for keepFor after its last job, but only for yieldAfter if another fit begins.
+const (
+	keepFor    = 2 * time.Minute
+	yieldAfter = 3 * time.Second
+)
 
 // cache keeps decoded sequences between the rounds of fits, in up to half of a
 // worker's memory. Nothing makes way for newer sequences: every round reads all of
@@ -26,6 +29,7 @@ type shelf struct {
 	parts   map[string][]learn.Sequence
 	bytes   int64
 	jobs    int
+	closed  time.Time
 	expired *time.Timer
 }
 
@@ -38,6 +42,11 @@ func (c *cache) open(fit string, budget int64) *shelf {
 	}
 	s := c.shelves[fit]
 	if s == nil {
+		for _, other := range c.shelves {
+			if time.Since(other.closed) > yieldAfter {
+				other.drop()
+			}
+		}
 		s = &shelf{cache: c, fit: fit, parts: map[string][]learn.Sequence{}}
 		c.shelves[fit], s.expired = s, time.AfterFunc(keepFor, s.expire)
 	}
@@ -48,15 +57,20 @@ func (c *cache) open(fit string, budget int64) *shelf {
 func (s *shelf) close() {
 	s.Lock()
 	defer s.Unlock()
-	s.jobs--
+	s.jobs, s.closed = s.jobs-1, time.Now()
 	s.expired.Reset(keepFor)
 }
 
 func (s *shelf) expire() {
 	s.Lock()
 	defer s.Unlock()
+	s.drop()
+}
+
+// drop lets go of a shelf that no job is using. The caller holds the lock.
+func (s *shelf) drop() {
 	if s.jobs == 0 && s.shelves[s.fit] == s {
-		s.used -= s.bytes
+		s.used, s.parts = s.used-s.bytes, nil
 		delete(s.shelves, s.fit)
 	}
 }

@@ -7,17 +7,13 @@ package fit
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 
-	"github.com/mixseg/mixseg/codec"
 	"github.com/mixseg/mixseg/codec/modelfile"
 	"github.com/mixseg/mixseg/pipeline/batch"
 	"github.com/mixseg/mixseg/pipeline/discover"
-	"github.com/mixseg/mixseg/pipeline/plan"
 	"github.com/mixseg/mixseg/pipeline/queue"
 	"github.com/mixseg/mixseg/pipeline/store"
 	"github.com/mixseg/mixseg/pipeline/usage"
@@ -90,64 +86,6 @@ func Run(ctx context.Context, st *store.Store, r Request) (_ *Summary, err error
 	return &s.summary, s.write(ctx, result.Model)
 }
 
-// plan finds the inputs, refuses what can be refused without reading them, and divides them into jobs.
-func (s *session) plan(ctx context.Context) (err error) {
-	if s.summary.Out, err = store.Resolve(s.Out); err != nil {
-		return usage.Errorf("--out: %w", err)
-	}
-	if s.set, err = discover.Find(ctx, s.store, s.Inputs, nil); store.IsPassing(err) {
-		return err
-	} else if err != nil {
-		return usage.Wrap(err)
-	}
-	for _, note := range s.set.Notes {
-		s.Watcher.Note(note)
-	}
-	if err := s.checkOut(ctx); err != nil {
-		return usage.Errorf("--out %s: %w", s.Out, err)
-	}
-	if s.shape, err = s.findShape(ctx, s.store, s.set); err != nil {
-		return err
-	}
-	if s.summary.Recipe = s.shape.recipe != nil; s.shape.passed != nil {
-		s.Watcher.Note(fmt.Sprintf("left out %s, as times or results by their names; --columns can name them", discover.Some(s.shape.passed)))
-	}
-	open := s.open(s.shape.inputs, s.shape.recipe)
-	units, err := plan.Units(ctx, s.store, s.set, plan.Options{ID: s.ID, Scope: s.Scope, Open: open,
-		Progress: func(done, total int) { s.Watcher.Update(float64(done)/float64(total), "checking the inputs") },
-		Inspect: func(source codec.Source, _ *schemas.Unit) error {
-			if _, err := recipeOf(source, s.shape.recipe); err != nil {
-				return err
-			}
-			return s.shape.check(&s.Options, source)
-		}})
-	s.fleet = fleet{
-		common: spec{Fit: rand.Text(), Parent: s.set.Parent, ID: s.ID, Order: s.Order, Labels: s.Labels, Open: open},
-		failed: &s.summary.Failures,
-	}
-	s.fleet.divide(slices.DeleteFunc(units, s.summary.addUnit), s.Seed, s.shape.rowBytes())
-	return err
-}
-
-// checkOut refuses to lose a file, unless it is a model and --overwrite says so.
-func (s *session) checkOut(ctx context.Context) error {
-	info, err := s.store.Stat(ctx, s.summary.Out)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil
-	case err != nil:
-		return err
-	case info.Dir:
-		return errors.New("it is a folder; name the model's file, such as model.json")
-	case slices.ContainsFunc(s.set.Files, func(f schemas.InputFile) bool { return store.Join(s.set.Parent, f.Path) == s.summary.Out }):
-		return errors.New("it is one of the inputs; name another file")
-	case info.Size > 0 && !s.Overwrite:
-		return errors.New("it exists; name another file, or add --overwrite to replace it")
-	}
-	s.Overwrite = true // An empty file, as from mktemp, has nothing to lose.
-	return nil
-}
-
 // resume opens the checkpoint. Writing it at once shows that the model can be written later.
 func (s *session) resume(ctx context.Context) (err error) {
 	var from []byte
@@ -212,8 +150,7 @@ func (s *session) learn(ctx context.Context) (*learn.Result, error) {
 	}
 	model := o.From
 	if model == nil {
-		model = &segment.Model{States: []string{"any"}, Components: []segment.Component{
-			{Weight: 1, Initial: []float64{1}, Transition: [][]float64{{1}}, Emissions: o.Blocks}}}
+		model = reader(o.Blocks)
 	}
 	sample, err := s.fleet.sample(ctx, model, o.From != nil, s.shape.rowBytes())
 	if err != nil {

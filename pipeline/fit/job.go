@@ -12,7 +12,7 @@ import (
 
 	"github.com/mixseg/mixseg/codec"
 	"github.com/mixseg/mixseg/codec/modelfile"
-	"github.com/mixseg/mixseg/pipeline/plan"
+	"github.com/mixseg/mixseg/pipeline/align"
 	"github.com/mixseg/mixseg/pipeline/store"
 	"github.com/mixseg/mixseg/pipeline/worker"
 	"github.com/mixseg/mixseg/schemas"
@@ -55,6 +55,8 @@ type spec struct {
 // part is a unit with its place in the data.
 type part struct {
 	schemas.Unit
+	// Shard, if set, limits it to the sequences that begin in some row groups.
+	Shard *align.Shard `json:"shard,omitempty"`
 	// Seed and Share are those of its sample, and First is the index of its first sequence.
 	Seed  uint64  `json:"seed"`
 	Share float64 `json:"share"`
@@ -190,7 +192,7 @@ func (j *job) expect(ctx context.Context) (*learn.Tally, error) {
 
 // recall is read, from memory if the part was kept.
 func (j *job) recall(ctx context.Context, p part, yield func(learn.Sequence) bool) error {
-	sequences, ok := j.shelf.get(p.Name())
+	sequences, ok := j.shelf.get(p.key())
 	if !ok {
 		return j.read(ctx, p, new(schemas.Summary), yield)
 	}
@@ -209,12 +211,15 @@ func (j *job) read(ctx context.Context, p part, failures *schemas.Summary, yield
 		return err
 	}
 	request := codec.Request{ID: j.ID, Order: j.Order, Inputs: decoder.Inputs(), Labels: j.Labels, LabelNames: j.LabelNames}
-	return plan.Read(ctx, j.task.Store, j.Parent, p.Unit, j.Open, func(sources []codec.Source) error {
+	return j.open(ctx, p, func(sources []codec.Source, from, to int64) error {
 		sequences, err := codec.NewSequences(ctx, sources, request)
 		if err != nil {
 			return err
 		}
 		defer sequences.Close()
+		for i, entry := range sequences.Entries {
+			sequences.Entries[i].Skip = entry.First < from || entry.First >= to
+		}
 		box := j.shelf.newBox()
 		defer box.discard()
 		for index := 0; sequences.Peek() != nil; {
@@ -245,7 +250,7 @@ func (j *job) read(ctx context.Context, p part, failures *schemas.Summary, yield
 			}
 			index++
 		}
-		box.keep(p.Name())
+		box.keep(p.key())
 		return nil
 	})
 }

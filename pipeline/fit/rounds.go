@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mixseg/mixseg/codec/modelfile"
+	"github.com/mixseg/mixseg/pipeline/align"
 	"github.com/mixseg/mixseg/pipeline/plan"
 	"github.com/mixseg/mixseg/pipeline/queue"
 	"github.com/mixseg/mixseg/schemas"
@@ -17,10 +18,8 @@ import (
 const (
 	// coreWork is the fewest rows for which another core is planned.
 	coreWork = 1 << 20
-	// jobMemory is what a job takes beside its sequences, and mostGuessed the most
-	// that they are taken to need before their lengths are known.
-	jobMemory   = 16 << 20
-	mostGuessed = 256 << 20
+	// jobMemory is what a job takes beside its sequences.
+	jobMemory = 16 << 20
 )
 
 // fleet is a fit's data, as jobs on a queue. It implements learn.Data.
@@ -35,17 +34,35 @@ type fleet struct {
 
 // divide packs units into jobs. The order of the sums follows from that, so it must
 // not depend on the cores at hand.
-func (f *fleet) divide(units []schemas.Unit, seed uint64, rowBytes int64) {
+func (f *fleet) divide(units []schemas.Unit, seed uint64, cut func(unit schemas.Unit, total int64) ([]align.Shard, error)) error {
 	total, _ := plan.Cost(units)
 	seeds := rand.New(rand.NewPCG(seed, 0))
-	for _, units := range plan.Pack(units, int(min(total/coreWork, plan.FleetCores))) {
+	newPart := func(unit schemas.Unit, shard *align.Shard) part {
+		if shard != nil {
+			unit.Work = shard.Rows
+		}
+		return part{Unit: unit, Shard: shard, Seed: seeds.Uint64(), Share: float64(unit.Work+1) / float64(total+1)}
+	}
+	var whole []schemas.Unit
+	for _, unit := range units {
+		shards, err := cut(unit, total)
+		if err != nil {
+			return err
+		} else if shards == nil {
+			whole = append(whole, unit)
+		}
+		for _, shard := range shards {
+			f.jobs = append(f.jobs, []part{newPart(unit, &shard)})
+		}
+	}
+	for _, units := range plan.Pack(whole, int(min(total/coreWork, plan.FleetCores))) {
 		var parts []part
 		for _, unit := range units {
-			unit.Memory = jobMemory + min(unit.Work*rowBytes, mostGuessed)
-			parts = append(parts, part{Unit: unit, Seed: seeds.Uint64(), Share: float64(unit.Work+1) / float64(total+1)})
+			parts = append(parts, newPart(unit, nil))
 		}
 		f.jobs = append(f.jobs, parts)
 	}
+	return nil
 }
 
 // run gives s to every job, and passes on the results in the jobs' order.

@@ -20,11 +20,13 @@ import (
 
 // shape is what the options and the first usable input say of the model.
 type shape struct {
-	specs  []emission.Spec
-	inputs []emission.Input // whose alphabets may stand in for those still to be found
-	texts  []textColumn     // the columns to survey
-	recipe *schemas.Recipe
-	passed []string // float columns left out for their names
+	specs []emission.Spec
+	// standIns have those shapes, but for the symbols still to be found.
+	standIns []emission.Block
+	inputs   []emission.Input
+	texts    []textColumn // the columns to survey
+	recipe   *schemas.Recipe
+	passed   []string // float columns left out for their names
 }
 
 // findShape looks at inputs until one suits the options. Those before it will fail in planning.
@@ -78,13 +80,11 @@ func (o *Options) open(inputs []emission.Input, recipe *schemas.Recipe) codec.Op
 func (o *Options) shapeOf(source codec.Source) (s *shape, err error) {
 	s = new(shape)
 	if o.From != nil {
-		for _, block := range o.From.Model.Components[0].Emissions {
-			s.specs = append(s.specs, emission.SpecOf(block))
-		}
-		s.inputs = o.From.Mixture.Inputs()
+		s.standIns = emission.Select(o.From.Model.Components[0].Emissions, []int{0})
 	} else if err := s.infer(o, source.Table); err != nil {
 		return nil, err
 	}
+	s.inputs = emission.Inputs(s.standIns)
 	if s.recipe, err = recipeOf(source, o.givenRecipe()); err != nil {
 		return nil, err
 	}
@@ -126,7 +126,7 @@ func (s *shape) infer(o *Options, table codec.Table) error {
 		if err != nil {
 			return err
 		}
-		s.inputs = append(s.inputs, block.Inputs()...)
+		s.standIns = append(s.standIns, block)
 	}
 	if o.Labels != "" {
 		s.texts = append(s.texts, textColumn{Name: o.Labels, Limit: segment.MaxStates})
@@ -172,6 +172,12 @@ func (s *shape) blocks(texts map[string]map[string]int64) (blocks []emission.Blo
 		blocks = append(blocks, block)
 	}
 	return blocks, nil
+}
+
+// reader returns a model of one state, which serves to read and check the columns of some blocks.
+func reader(blocks []emission.Block) *segment.Model {
+	return &segment.Model{States: []string{"any"}, Components: []segment.Component{
+		{Weight: 1, Initial: []float64{1}, Transition: [][]float64{{1}}, Emissions: blocks}}}
 }
 
 // rowBytes is the memory that one observation takes.

@@ -12,7 +12,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/mixseg/mixseg/codec"
-	"github.com/mixseg/mixseg/pipeline/plan"
 )
 
 // textColumn is a column of symbols or labels whose values are to be found.
@@ -26,7 +25,7 @@ type textColumn struct {
 
 // survey counts the texts of a part.
 func (j *job) survey(ctx context.Context, p part, f *finding) error {
-	return plan.Read(ctx, j.task.Store, j.Parent, p.Unit, j.Open, func(sources []codec.Source) error {
+	return j.open(ctx, p, func(sources []codec.Source, _, _ int64) error {
 		for _, column := range j.Texts {
 			all := map[string]int64{}
 			for _, source := range sources {
