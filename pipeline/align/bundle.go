@@ -99,9 +99,7 @@ func (r *run) decode(b *bundle, waitTurn func() error) (err error) {
 			progress.rows += q.Rows
 		}
 	}
-	if decoder.Borrow, decoder.Progress = r.Borrow, nil; b.observations > r.longSequence() {
-		decoder.Progress = progress.step
-	}
+	decoder.Borrow, decoder.Progress = r.Borrow, progress.step
 	if !b.streamed {
 		b.alignments.reserve(int(b.observations))
 	}
@@ -134,17 +132,21 @@ func (r *run) decode(b *bundle, waitTurn func() error) (err error) {
 	return nil
 }
 
-// progress estimates the rows done within a long sequence, which the decoder sweeps several times.
+// progress estimates the rows done within a bundle, which the decoder sweeps several times.
+// That also shows a worker that a slow job is alive.
 type progress struct {
 	advance    func(rows int64)
 	rows, told int64
+	steps      int64 // since it last told
 }
 
 func (p *progress) step(steps int) {
 	const sweeps = 6
-	n := min(int64(steps)/sweeps, p.rows-p.told)
-	p.told += n
-	p.advance(n)
+	if p.steps += int64(steps); p.steps >= bundleObservations {
+		n := min(p.steps/sweeps, p.rows-p.told)
+		p.told, p.steps = p.told+n, 0
+		p.advance(n)
+	}
 }
 
 func (r *run) addResult(b *bundle, id int32, q *codec.Sequence, result *segment.Result) error {

@@ -1,6 +1,9 @@
-"""Checks that each table of the output place in argv[1] reads as one dataset, the same in three readers."""
+"""Checks that each table of the output place in argv[1] reads as one dataset, the same in three readers,
+and runs the manual's examples on it."""
 
+import re
 import sys
+from pathlib import Path
 
 import duckdb
 import polars as pl
@@ -30,3 +33,8 @@ for table in ("alignments", "segments", "diagnostics"):
 schema = pq.read_table(f"{place}/alignments").schema
 assert schema.field("state").type == pa.dictionary(pa.int32(), pa.string())
 assert schema.field("confidence").type == pa.float32()
+
+manual = Path("../../docs/output.md").read_text().replace("results/lie", place)
+for query in re.search(r"```sql\n(.*?);\n```", manual, re.DOTALL)[1].split(";"):
+    assert duckdb.sql(query).fetchall(), query
+exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1])  # noqa: S102
