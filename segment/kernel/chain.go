@@ -107,16 +107,24 @@ func Advance(chains []Chain, n int) {
 		exponent, least := 0, math.Inf(1)
 		for range n {
 			next := c.Rows[(row+step)*width:][:k]
+			// With few states, the even and the odd ones are summed apart.
+			var odd [unrolled]float64
+			var totals [2]float64
 			clear(next)
-			total := 0.0
 			for j, p := range c.Rows[row*width:][:k] {
-				a := float64(p * c.Emission.Data[j*c.Emission.Stride+t])
-				total += a
+				a, sums, total := float64(p*c.Emission.Data[j*c.Emission.Stride+t]), next, &totals[0]
+				if k <= unrolled && j%2 == 1 {
+					sums, total = odd[:k], &totals[1]
+				}
+				*total += a
 				for to, m := range c.Matrix.values[j*width:][:k] {
-					next[to] = fma(a, m, next[to])
+					sums[to] = fma(a, m, sums[to])
 				}
 			}
-			bits := math.Float64bits(total) & exponentBits
+			for to, sum := range odd[:min(k, unrolled)] {
+				next[to] += sum
+			}
+			bits := math.Float64bits(totals[0]+totals[1]) & exponentBits
 			exponent += int(bits>>52) - 1023
 			for to := range next {
 				next[to] *= math.Float64frombits(2*oneBits - bits)

@@ -161,10 +161,13 @@ func advanceFast(chains []Chain, n int) bool {
 		at.least, at.step, at.exponent = Vec{inf, inf, inf, inf, inf, inf, inf, inf}, step, -1023*n
 		at.matrix, at.emission, at.row = &c.Matrix.values[0], &c.Emission.Data[t], &c.Rows[row*width]
 	}
-	// Chains are interleaved only as far as their matrices share the first-level cache.
-	together := max(1, 24<<10/(8*k*width))
+	// Chains are interleaved as far as registers, or the first-level cache, have room.
+	advance, together := advanceFewVector, 4
+	if k > unrolled {
+		advance, together = advanceVector, max(1, 24<<10/(8*k*width))
+	}
 	for i := 0; i < len(chains); i += together {
-		advanceVector(&chains[i].cursor.least[0], min(together, len(chains)-i), int(unsafe.Sizeof(chains[0])), k, width, stride, n)
+		advance(&chains[i].cursor.least[0], min(together, len(chains)-i), int(unsafe.Sizeof(chains[0])), k, width, stride, n)
 	}
 	for i := range chains {
 		c := &chains[i]

@@ -84,10 +84,15 @@ func transposeVector(dst *float64, stride int, rows int, a []float64, b *float64
 //go:noescape
 func interleaveVector(dst *float64, a *float64, b *float64, c *float64, d *float64, stride int, rows int, n int)
 
-// advanceVector is the loop of Advance.
+// advanceVector is the loop of Advance, for many states.
 //
 //go:noescape
 func advanceVector(cursors *float64, count int, size int, states int, width int, stride int, n int)
+
+// advanceFewVector is the loop of Advance, for few states and up to four chains.
+//
+//go:noescape
+func advanceFewVector(cursors *float64, count int, size int, states int, width int, stride int, n int)
 
 // advanceLogsVector is the loop of AdvanceLogs.
 //

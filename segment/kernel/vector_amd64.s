@@ -2262,7 +2262,7 @@ TEXT ·advanceVector(SB), NOSPLIT, $0-56
 	SHLQ $0x03, AX
 	MOVQ stride+40(FP), CX
 	SHLQ $0x03, CX
-	CMPQ width+32(FP), $0x00000004
+	CMPQ width+32(FP), $0x00000010
 	JG   L99
 	XORQ DX, DX
 	JMP  L101
@@ -2282,146 +2282,34 @@ L102:
 	ADDQ   R9, R8
 	SHLQ   $0x03, DI
 	ADDQ   72(BX), DI
+	VXORPD Z0, Z0, Z0
 	XORQ   R10, R10
-	VXORPD Y1, Y1, Y1
-	MOVQ   64(BX), R11
-	ADDQ   R10, R11
-	VXORPD Y0, Y0, Y0
-	XORQ   R12, R12
+	JMP    L104
 
 L103:
-	VBROADCASTSD (R9)(R12*8), Y2
-	VBROADCASTSD (DI), Y3
-	VMULPD       Y3, Y2, Y2
-	VADDPD       Y2, Y0, Y0
-	VFMADD231PD  (R11), Y2, Y1
-	ADDQ         AX, R11
-	ADDQ         CX, DI
-	INCQ         R12
-	CMPQ         R12, states+24(FP)
-	JL           L103
-	VBROADCASTSD c7ff0000000000000<>+0(SB), Y2
-	VANDPD       Y2, Y0, Y0
-	VBROADCASTSD c7fe0000000000000<>+0(SB), Y2
-	VPSUBQ       Y0, Y2, Y2
-	VMULPD       Y2, Y1, Y1
-	VMOVUPD      Y1, (R8)(R10*1)
-	VMINPD       (BX), Y1, Y1
-	VMOVUPD      Y1, (BX)
-	VMOVQ        X0, DI
-	SHRQ         $0x34, DI
-	ADDQ         DI, 96(BX)
-	ADDQ         size+16(FP), BX
-	DECQ         SI
-	JG           L102
-	ADDQ         $0x00000001, DX
-
-L101:
-	CMPQ DX, n+48(FP)
-	JL   L100
-	JMP  L98
-
-L99:
-	CMPQ width+32(FP), $0x00000008
-	JG   L104
-	XORQ DX, DX
-	JMP  L106
-
-L105:
-	MOVQ cursors+0(FP), BX
-	MOVQ count+8(FP), SI
-
-L107:
-	MOVQ   88(BX), DI
-	MOVQ   DI, R8
-	IMULQ  DX, DI
-	MOVQ   DI, R9
-	IMULQ  AX, R9
-	ADDQ   80(BX), R9
-	IMULQ  AX, R8
-	ADDQ   R9, R8
-	SHLQ   $0x03, DI
-	ADDQ   72(BX), DI
-	XORQ   R10, R10
-	VXORPD Z1, Z1, Z1
-	MOVQ   64(BX), R11
-	ADDQ   R10, R11
-	VXORPD Z0, Z0, Z0
-	XORQ   R12, R12
-
-L108:
-	VBROADCASTSD (R9)(R12*8), Z2
-	VBROADCASTSD (DI), Z3
-	VMULPD       Z3, Z2, Z2
-	VADDPD       Z2, Z0, Z0
-	VFMADD231PD  (R11), Z2, Z1
-	ADDQ         AX, R11
-	ADDQ         CX, DI
-	INCQ         R12
-	CMPQ         R12, states+24(FP)
-	JL           L108
-	VBROADCASTSD c7ff0000000000000<>+0(SB), Z2
-	VANDPD       Z2, Z0, Z0
-	VBROADCASTSD c7fe0000000000000<>+0(SB), Z2
-	VPSUBQ       Z0, Z2, Z2
-	VMULPD       Z2, Z1, Z1
-	VMOVUPD      Z1, (R8)(R10*1)
-	VMINPD       (BX), Z1, Z1
-	VMOVUPD      Z1, (BX)
-	VMOVQ        X0, DI
-	SHRQ         $0x34, DI
-	ADDQ         DI, 96(BX)
-	ADDQ         size+16(FP), BX
-	DECQ         SI
-	JG           L107
-	ADDQ         $0x00000001, DX
-
-L106:
-	CMPQ DX, n+48(FP)
-	JL   L105
-	JMP  L98
-
-L104:
-	CMPQ width+32(FP), $0x00000010
-	JG   L109
-	XORQ DX, DX
-	JMP  L111
-
-L110:
-	MOVQ cursors+0(FP), BX
-	MOVQ count+8(FP), SI
-
-L112:
-	MOVQ   88(BX), DI
-	MOVQ   DI, R8
-	IMULQ  DX, DI
-	MOVQ   DI, R9
-	IMULQ  AX, R9
-	ADDQ   80(BX), R9
-	IMULQ  AX, R8
-	ADDQ   R9, R8
-	SHLQ   $0x03, DI
-	ADDQ   72(BX), DI
-	XORQ   R10, R10
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ   64(BX), R11
+	MOVQ   DI, R12
 	ADDQ   R10, R11
 	VXORPD Z0, Z0, Z0
-	XORQ   R12, R12
+	XORQ   R13, R13
+	JMP    L106
 
-L113:
-	VBROADCASTSD (R9)(R12*8), Z3
-	VBROADCASTSD (DI), Z4
+L105:
+	VBROADCASTSD (R9)(R13*8), Z3
+	VBROADCASTSD (R12), Z4
 	VMULPD       Z4, Z3, Z3
 	VADDPD       Z3, Z0, Z0
 	VFMADD231PD  (R11), Z3, Z1
 	VFMADD231PD  64(R11), Z3, Z2
 	ADDQ         AX, R11
-	ADDQ         CX, DI
-	INCQ         R12
-	CMPQ         R12, states+24(FP)
-	JL           L113
+	ADDQ         CX, R12
+	ADDQ         $0x00000001, R13
+
+L106:
+	CMPQ         R13, states+24(FP)
+	JL           L105
 	VBROADCASTSD c7ff0000000000000<>+0(SB), Z3
 	VANDPD       Z3, Z0, Z0
 	VBROADCASTSD c7fe0000000000000<>+0(SB), Z3
@@ -2430,44 +2318,52 @@ L113:
 	VMULPD       Z3, Z2, Z2
 	VMOVUPD      Z1, (R8)(R10*1)
 	VMOVUPD      Z2, 64(R8)(R10*1)
-	VMINPD       Z2, Z1, Z1
-	VMINPD       (BX), Z1, Z1
-	VMOVUPD      Z1, (BX)
-	VMOVQ        X0, DI
-	SHRQ         $0x34, DI
-	ADDQ         DI, 96(BX)
-	ADDQ         size+16(FP), BX
-	DECQ         SI
-	JG           L112
-	ADDQ         $0x00000001, DX
+	VMOVUPD      (BX), Z3
+	VMINPD       Z3, Z1, Z3
+	VMINPD       Z3, Z2, Z3
+	VMOVUPD      Z3, (BX)
+	ADDQ         $0x00000080, R10
 
-L111:
+L104:
+	CMPQ  R10, AX
+	JL    L103
+	VMOVQ X0, DI
+	SHRQ  $0x34, DI
+	ADDQ  DI, 96(BX)
+	ADDQ  size+16(FP), BX
+	DECQ  SI
+	JG    L102
+	ADDQ  $0x00000001, DX
+
+L101:
 	CMPQ DX, n+48(FP)
-	JL   L110
+	JL   L100
 	JMP  L98
 
-L109:
+L99:
 	XORQ DX, DX
-	JMP  L115
+	JMP  L108
 
-L114:
+L107:
 	MOVQ cursors+0(FP), BX
 	MOVQ count+8(FP), SI
 
-L116:
-	MOVQ  88(BX), DI
-	MOVQ  DI, R8
-	IMULQ DX, DI
-	MOVQ  DI, R9
-	IMULQ AX, R9
-	ADDQ  80(BX), R9
-	IMULQ AX, R8
-	ADDQ  R9, R8
-	SHLQ  $0x03, DI
-	ADDQ  72(BX), DI
-	XORQ  R10, R10
+L109:
+	MOVQ   88(BX), DI
+	MOVQ   DI, R8
+	IMULQ  DX, DI
+	MOVQ   DI, R9
+	IMULQ  AX, R9
+	ADDQ   80(BX), R9
+	IMULQ  AX, R8
+	ADDQ   R9, R8
+	SHLQ   $0x03, DI
+	ADDQ   72(BX), DI
+	VXORPD Z0, Z0, Z0
+	XORQ   R10, R10
+	JMP    L111
 
-L117:
+L110:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -2477,8 +2373,9 @@ L117:
 	ADDQ   R10, R11
 	VXORPD Z0, Z0, Z0
 	XORQ   R13, R13
+	JMP    L113
 
-L118:
+L112:
 	VBROADCASTSD (R9)(R13*8), Z5
 	VBROADCASTSD (R12), Z6
 	VMULPD       Z6, Z5, Z5
@@ -2489,9 +2386,11 @@ L118:
 	VFMADD231PD  192(R11), Z5, Z4
 	ADDQ         AX, R11
 	ADDQ         CX, R12
-	INCQ         R13
+	ADDQ         $0x00000001, R13
+
+L113:
 	CMPQ         R13, states+24(FP)
-	JL           L118
+	JL           L112
 	VBROADCASTSD c7ff0000000000000<>+0(SB), Z5
 	VANDPD       Z5, Z0, Z0
 	VBROADCASTSD c7fe0000000000000<>+0(SB), Z5
@@ -2504,25 +2403,28 @@ L118:
 	VMOVUPD      Z2, 64(R8)(R10*1)
 	VMOVUPD      Z3, 128(R8)(R10*1)
 	VMOVUPD      Z4, 192(R8)(R10*1)
-	VMINPD       Z2, Z1, Z1
-	VMINPD       Z3, Z1, Z1
-	VMINPD       Z4, Z1, Z1
-	VMINPD       (BX), Z1, Z1
-	VMOVUPD      Z1, (BX)
+	VMOVUPD      (BX), Z5
+	VMINPD       Z5, Z1, Z5
+	VMINPD       Z5, Z2, Z5
+	VMINPD       Z5, Z3, Z5
+	VMINPD       Z5, Z4, Z5
+	VMOVUPD      Z5, (BX)
 	ADDQ         $0x00000100, R10
-	CMPQ         R10, AX
-	JL           L117
-	VMOVQ        X0, DI
-	SHRQ         $0x34, DI
-	ADDQ         DI, 96(BX)
-	ADDQ         size+16(FP), BX
-	DECQ         SI
-	JG           L116
-	ADDQ         $0x00000001, DX
 
-L115:
+L111:
+	CMPQ  R10, AX
+	JL    L110
+	VMOVQ X0, DI
+	SHRQ  $0x34, DI
+	ADDQ  DI, 96(BX)
+	ADDQ  size+16(FP), BX
+	DECQ  SI
+	JG    L109
+	ADDQ  $0x00000001, DX
+
+L108:
 	CMPQ DX, n+48(FP)
-	JL   L114
+	JL   L107
 
 L98:
 	VZEROUPPER
@@ -2533,141 +2435,16 @@ L97:
 	SHLQ $0x03, AX
 	MOVQ stride+40(FP), CX
 	SHLQ $0x03, CX
-	CMPQ width+32(FP), $0x00000004
-	JG   L120
-	XORQ DX, DX
-	JMP  L122
-
-L121:
-	MOVQ cursors+0(FP), BX
-	MOVQ count+8(FP), SI
-
-L123:
-	MOVQ   88(BX), DI
-	MOVQ   DI, R8
-	IMULQ  DX, DI
-	MOVQ   DI, R9
-	IMULQ  AX, R9
-	ADDQ   80(BX), R9
-	IMULQ  AX, R8
-	ADDQ   R9, R8
-	SHLQ   $0x03, DI
-	ADDQ   72(BX), DI
-	XORQ   R10, R10
-	VXORPD Y1, Y1, Y1
-	MOVQ   64(BX), R11
-	ADDQ   R10, R11
-	VXORPD Y0, Y0, Y0
-	XORQ   R12, R12
-
-L124:
-	VBROADCASTSD (R9)(R12*8), Y2
-	VBROADCASTSD (DI), Y3
-	VMULPD       Y3, Y2, Y2
-	VADDPD       Y2, Y0, Y0
-	VFMADD231PD  (R11), Y2, Y1
-	ADDQ         AX, R11
-	ADDQ         CX, DI
-	INCQ         R12
-	CMPQ         R12, states+24(FP)
-	JL           L124
-	VBROADCASTSD c7ff0000000000000<>+0(SB), Y2
-	VANDPD       Y2, Y0, Y0
-	VBROADCASTSD c7fe0000000000000<>+0(SB), Y2
-	VPSUBQ       Y0, Y2, Y2
-	VMULPD       Y2, Y1, Y1
-	VMOVUPD      Y1, (R8)(R10*1)
-	VMINPD       (BX), Y1, Y1
-	VMOVUPD      Y1, (BX)
-	VMOVQ        X0, DI
-	SHRQ         $0x34, DI
-	ADDQ         DI, 96(BX)
-	ADDQ         size+16(FP), BX
-	DECQ         SI
-	JG           L123
-	ADDQ         $0x00000001, DX
-
-L122:
-	CMPQ DX, n+48(FP)
-	JL   L121
-	JMP  L119
-
-L120:
-	CMPQ width+32(FP), $0x00000008
-	JG   L125
-	XORQ DX, DX
-	JMP  L127
-
-L126:
-	MOVQ cursors+0(FP), BX
-	MOVQ count+8(FP), SI
-
-L128:
-	MOVQ   88(BX), DI
-	MOVQ   DI, R8
-	IMULQ  DX, DI
-	MOVQ   DI, R9
-	IMULQ  AX, R9
-	ADDQ   80(BX), R9
-	IMULQ  AX, R8
-	ADDQ   R9, R8
-	SHLQ   $0x03, DI
-	ADDQ   72(BX), DI
-	XORQ   R10, R10
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	MOVQ   64(BX), R11
-	ADDQ   R10, R11
-	VXORPD Y0, Y0, Y0
-	XORQ   R12, R12
-
-L129:
-	VBROADCASTSD (R9)(R12*8), Y3
-	VBROADCASTSD (DI), Y4
-	VMULPD       Y4, Y3, Y3
-	VADDPD       Y3, Y0, Y0
-	VFMADD231PD  (R11), Y3, Y1
-	VFMADD231PD  32(R11), Y3, Y2
-	ADDQ         AX, R11
-	ADDQ         CX, DI
-	INCQ         R12
-	CMPQ         R12, states+24(FP)
-	JL           L129
-	VBROADCASTSD c7ff0000000000000<>+0(SB), Y3
-	VANDPD       Y3, Y0, Y0
-	VBROADCASTSD c7fe0000000000000<>+0(SB), Y3
-	VPSUBQ       Y0, Y3, Y3
-	VMULPD       Y3, Y1, Y1
-	VMULPD       Y3, Y2, Y2
-	VMOVUPD      Y1, (R8)(R10*1)
-	VMOVUPD      Y2, 32(R8)(R10*1)
-	VMINPD       Y2, Y1, Y1
-	VMINPD       (BX), Y1, Y1
-	VMOVUPD      Y1, (BX)
-	VMOVQ        X0, DI
-	SHRQ         $0x34, DI
-	ADDQ         DI, 96(BX)
-	ADDQ         size+16(FP), BX
-	DECQ         SI
-	JG           L128
-	ADDQ         $0x00000001, DX
-
-L127:
-	CMPQ DX, n+48(FP)
-	JL   L126
-	JMP  L119
-
-L125:
 	CMPQ width+32(FP), $0x00000010
-	JG   L130
+	JG   L115
 	XORQ DX, DX
-	JMP  L132
+	JMP  L117
 
-L131:
+L116:
 	MOVQ cursors+0(FP), BX
 	MOVQ count+8(FP), SI
 
-L133:
+L118:
 	MOVQ   88(BX), DI
 	MOVQ   DI, R8
 	IMULQ  DX, DI
@@ -2678,19 +2455,25 @@ L133:
 	ADDQ   R9, R8
 	SHLQ   $0x03, DI
 	ADDQ   72(BX), DI
+	VXORPD Y0, Y0, Y0
 	XORQ   R10, R10
+	JMP    L120
+
+L119:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	MOVQ   64(BX), R11
+	MOVQ   DI, R12
 	ADDQ   R10, R11
 	VXORPD Y0, Y0, Y0
-	XORQ   R12, R12
+	XORQ   R13, R13
+	JMP    L122
 
-L134:
-	VBROADCASTSD (R9)(R12*8), Y5
-	VBROADCASTSD (DI), Y6
+L121:
+	VBROADCASTSD (R9)(R13*8), Y5
+	VBROADCASTSD (R12), Y6
 	VMULPD       Y6, Y5, Y5
 	VADDPD       Y5, Y0, Y0
 	VFMADD231PD  (R11), Y5, Y1
@@ -2698,10 +2481,12 @@ L134:
 	VFMADD231PD  64(R11), Y5, Y3
 	VFMADD231PD  96(R11), Y5, Y4
 	ADDQ         AX, R11
-	ADDQ         CX, DI
-	INCQ         R12
-	CMPQ         R12, states+24(FP)
-	JL           L134
+	ADDQ         CX, R12
+	ADDQ         $0x00000001, R13
+
+L122:
+	CMPQ         R13, states+24(FP)
+	JL           L121
 	VBROADCASTSD c7ff0000000000000<>+0(SB), Y5
 	VANDPD       Y5, Y0, Y0
 	VBROADCASTSD c7fe0000000000000<>+0(SB), Y5
@@ -2714,46 +2499,54 @@ L134:
 	VMOVUPD      Y2, 32(R8)(R10*1)
 	VMOVUPD      Y3, 64(R8)(R10*1)
 	VMOVUPD      Y4, 96(R8)(R10*1)
-	VMINPD       Y2, Y1, Y1
-	VMINPD       Y3, Y1, Y1
-	VMINPD       Y4, Y1, Y1
-	VMINPD       (BX), Y1, Y1
-	VMOVUPD      Y1, (BX)
-	VMOVQ        X0, DI
-	SHRQ         $0x34, DI
-	ADDQ         DI, 96(BX)
-	ADDQ         size+16(FP), BX
-	DECQ         SI
-	JG           L133
-	ADDQ         $0x00000001, DX
+	VMOVUPD      (BX), Y5
+	VMINPD       Y5, Y1, Y5
+	VMINPD       Y5, Y2, Y5
+	VMINPD       Y5, Y3, Y5
+	VMINPD       Y5, Y4, Y5
+	VMOVUPD      Y5, (BX)
+	ADDQ         $0x00000080, R10
 
-L132:
+L120:
+	CMPQ  R10, AX
+	JL    L119
+	VMOVQ X0, DI
+	SHRQ  $0x34, DI
+	ADDQ  DI, 96(BX)
+	ADDQ  size+16(FP), BX
+	DECQ  SI
+	JG    L118
+	ADDQ  $0x00000001, DX
+
+L117:
 	CMPQ DX, n+48(FP)
-	JL   L131
-	JMP  L119
+	JL   L116
+	JMP  L114
 
-L130:
+L115:
 	XORQ DX, DX
-	JMP  L136
+	JMP  L124
 
-L135:
+L123:
 	MOVQ cursors+0(FP), BX
 	MOVQ count+8(FP), SI
 
-L137:
-	MOVQ  88(BX), DI
-	MOVQ  DI, R8
-	IMULQ DX, DI
-	MOVQ  DI, R9
-	IMULQ AX, R9
-	ADDQ  80(BX), R9
-	IMULQ AX, R8
-	ADDQ  R9, R8
-	SHLQ  $0x03, DI
-	ADDQ  72(BX), DI
-	XORQ  R10, R10
+L125:
+	MOVQ   88(BX), DI
+	MOVQ   DI, R8
+	IMULQ  DX, DI
+	MOVQ   DI, R9
+	IMULQ  AX, R9
+	ADDQ   80(BX), R9
+	IMULQ  AX, R8
+	ADDQ   R9, R8
+	SHLQ   $0x03, DI
+	ADDQ   72(BX), DI
+	VXORPD Y0, Y0, Y0
+	XORQ   R10, R10
+	JMP    L127
 
-L138:
+L126:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -2767,8 +2560,9 @@ L138:
 	ADDQ   R10, R11
 	VXORPD Y0, Y0, Y0
 	XORQ   R13, R13
+	JMP    L129
 
-L139:
+L128:
 	VBROADCASTSD (R9)(R13*8), Y9
 	VBROADCASTSD (R12), Y10
 	VMULPD       Y10, Y9, Y9
@@ -2783,9 +2577,11 @@ L139:
 	VFMADD231PD  224(R11), Y9, Y8
 	ADDQ         AX, R11
 	ADDQ         CX, R12
-	INCQ         R13
+	ADDQ         $0x00000001, R13
+
+L129:
 	CMPQ         R13, states+24(FP)
-	JL           L139
+	JL           L128
 	VBROADCASTSD c7ff0000000000000<>+0(SB), Y9
 	VANDPD       Y9, Y0, Y0
 	VBROADCASTSD c7fe0000000000000<>+0(SB), Y9
@@ -2806,36 +2602,3552 @@ L139:
 	VMOVUPD      Y6, 160(R8)(R10*1)
 	VMOVUPD      Y7, 192(R8)(R10*1)
 	VMOVUPD      Y8, 224(R8)(R10*1)
-	VMINPD       Y2, Y1, Y1
-	VMINPD       Y3, Y1, Y1
-	VMINPD       Y4, Y1, Y1
-	VMINPD       Y5, Y1, Y1
-	VMINPD       Y6, Y1, Y1
-	VMINPD       Y7, Y1, Y1
-	VMINPD       Y8, Y1, Y1
-	VMINPD       (BX), Y1, Y1
-	VMOVUPD      Y1, (BX)
+	VMOVUPD      (BX), Y9
+	VMINPD       Y9, Y1, Y9
+	VMINPD       Y9, Y2, Y9
+	VMINPD       Y9, Y3, Y9
+	VMINPD       Y9, Y4, Y9
+	VMINPD       Y9, Y5, Y9
+	VMINPD       Y9, Y6, Y9
+	VMINPD       Y9, Y7, Y9
+	VMINPD       Y9, Y8, Y9
+	VMOVUPD      Y9, (BX)
 	ADDQ         $0x00000100, R10
-	CMPQ         R10, AX
-	JL           L138
-	VMOVQ        X0, DI
-	SHRQ         $0x34, DI
-	ADDQ         DI, 96(BX)
-	ADDQ         size+16(FP), BX
-	DECQ         SI
-	JG           L137
-	ADDQ         $0x00000001, DX
 
-L136:
+L127:
+	CMPQ  R10, AX
+	JL    L126
+	VMOVQ X0, DI
+	SHRQ  $0x34, DI
+	ADDQ  DI, 96(BX)
+	ADDQ  size+16(FP), BX
+	DECQ  SI
+	JG    L125
+	ADDQ  $0x00000001, DX
+
+L124:
 	CMPQ DX, n+48(FP)
-	JL   L135
+	JL   L123
 
-L119:
+L114:
 	VZEROUPPER
 	RET
 
 DATA c7fe0000000000000<>+0(SB)/8, $0x7fe0000000000000
 GLOBL c7fe0000000000000<>(SB), RODATA|NOPTR, $8
+
+// func advanceFewVector(cursors *float64, count int, size int, states int, width int, stride int, n int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, FMA3
+TEXT ·advanceFewVector(SB), NOSPLIT, $0-56
+	CMPQ    states+24(FP), $0x00000001
+	JG      L131
+	VXORPD  Y0, Y0, Y0
+	VXORPD  Y1, Y1, Y1
+	VXORPD  Y2, Y2, Y2
+	VXORPD  Y3, Y3, Y3
+	MOVQ    cursors+0(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y0
+	CMPQ    count+8(FP), $0x01
+	JLE     L132
+	ADDQ    size+16(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y1
+	CMPQ    count+8(FP), $0x02
+	JLE     L132
+	ADDQ    size+16(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y2
+	CMPQ    count+8(FP), $0x03
+	JLE     L132
+	ADDQ    size+16(FP), AX
+	MOVQ    80(AX), AX
+	VMOVUPD (AX), Y3
+
+L132:
+	MOVQ stride+40(FP), AX
+	SHLQ $0x03, AX
+	MOVQ width+32(FP), CX
+	SHLQ $0x03, CX
+	XORQ DX, DX
+	JMP  L134
+
+L133:
+	MOVQ         cursors+0(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y0, Y4
+	VBROADCASTSD (SI), Y0
+	VMULPD       Y0, Y4, Y4
+	ADDQ         AX, SI
+	VMULPD       (R8), Y4, Y0
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y5
+	VANDPD       Y5, Y4, Y4
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y5
+	VPSUBQ       Y4, Y5, Y5
+	VMULPD       Y5, Y0, Y0
+	VMOVUPD      Y0, (DI)
+	VMOVUPD      (BX), Y5
+	VMINPD       Y5, Y0, Y5
+	VMOVUPD      Y5, (BX)
+	VMOVQ        X4, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x01
+	JLE          L135
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y1, Y4
+	VBROADCASTSD (SI), Y1
+	VMULPD       Y1, Y4, Y4
+	ADDQ         AX, SI
+	VMULPD       (R8), Y4, Y1
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y5
+	VANDPD       Y5, Y4, Y4
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y5
+	VPSUBQ       Y4, Y5, Y5
+	VMULPD       Y5, Y1, Y1
+	VMOVUPD      Y1, (DI)
+	VMOVUPD      (BX), Y5
+	VMINPD       Y5, Y1, Y5
+	VMOVUPD      Y5, (BX)
+	VMOVQ        X4, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x02
+	JLE          L135
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y2, Y4
+	VBROADCASTSD (SI), Y2
+	VMULPD       Y2, Y4, Y4
+	ADDQ         AX, SI
+	VMULPD       (R8), Y4, Y2
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y5
+	VANDPD       Y5, Y4, Y4
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y5
+	VPSUBQ       Y4, Y5, Y5
+	VMULPD       Y5, Y2, Y2
+	VMOVUPD      Y2, (DI)
+	VMOVUPD      (BX), Y5
+	VMINPD       Y5, Y2, Y5
+	VMOVUPD      Y5, (BX)
+	VMOVQ        X4, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x03
+	JLE          L135
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y3, Y4
+	VBROADCASTSD (SI), Y3
+	VMULPD       Y3, Y4, Y4
+	ADDQ         AX, SI
+	VMULPD       (R8), Y4, Y3
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y5
+	VANDPD       Y5, Y4, Y4
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y5
+	VPSUBQ       Y4, Y5, Y5
+	VMULPD       Y5, Y3, Y3
+	VMOVUPD      Y3, (DI)
+	VMOVUPD      (BX), Y5
+	VMINPD       Y5, Y3, Y5
+	VMOVUPD      Y5, (BX)
+	VMOVQ        X4, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+
+L135:
+	ADDQ $0x00000001, DX
+
+L134:
+	CMPQ DX, n+48(FP)
+	JL   L133
+	VZEROUPPER
+	RET
+	JMP L130
+
+L131:
+	CMPQ    states+24(FP), $0x00000002
+	JG      L136
+	VXORPD  Y0, Y0, Y0
+	VXORPD  Y1, Y1, Y1
+	VXORPD  Y2, Y2, Y2
+	VXORPD  Y3, Y3, Y3
+	MOVQ    cursors+0(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y0
+	CMPQ    count+8(FP), $0x01
+	JLE     L137
+	ADDQ    size+16(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y1
+	CMPQ    count+8(FP), $0x02
+	JLE     L137
+	ADDQ    size+16(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y2
+	CMPQ    count+8(FP), $0x03
+	JLE     L137
+	ADDQ    size+16(FP), AX
+	MOVQ    80(AX), AX
+	VMOVUPD (AX), Y3
+
+L137:
+	MOVQ stride+40(FP), AX
+	SHLQ $0x03, AX
+	MOVQ width+32(FP), CX
+	SHLQ $0x03, CX
+	XORQ DX, DX
+	JMP  L139
+
+L138:
+	MOVQ         cursors+0(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y0, Y4
+	VBROADCASTSD (SI), Y5
+	VMULPD       Y5, Y4, Y4
+	ADDQ         AX, SI
+	VMULPD       (R8), Y4, Y5
+	VPERMPD      $0x55, Y0, Y0
+	VBROADCASTSD (SI), Y6
+	VMULPD       Y6, Y0, Y0
+	ADDQ         AX, SI
+	VMULPD       32(R8), Y0, Y6
+	VADDPD       Y0, Y4, Y4
+	VADDPD       Y6, Y5, Y5
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y0
+	VANDPD       Y0, Y4, Y4
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y0
+	VPSUBQ       Y4, Y0, Y0
+	VMULPD       Y0, Y5, Y0
+	VMOVUPD      Y0, (DI)
+	VMOVUPD      (BX), Y5
+	VMINPD       Y5, Y0, Y5
+	VMOVUPD      Y5, (BX)
+	VMOVQ        X4, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x01
+	JLE          L140
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y1, Y4
+	VBROADCASTSD (SI), Y5
+	VMULPD       Y5, Y4, Y4
+	ADDQ         AX, SI
+	VMULPD       (R8), Y4, Y5
+	VPERMPD      $0x55, Y1, Y1
+	VBROADCASTSD (SI), Y6
+	VMULPD       Y6, Y1, Y1
+	ADDQ         AX, SI
+	VMULPD       32(R8), Y1, Y6
+	VADDPD       Y1, Y4, Y4
+	VADDPD       Y6, Y5, Y5
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y1
+	VANDPD       Y1, Y4, Y4
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y1
+	VPSUBQ       Y4, Y1, Y1
+	VMULPD       Y1, Y5, Y1
+	VMOVUPD      Y1, (DI)
+	VMOVUPD      (BX), Y5
+	VMINPD       Y5, Y1, Y5
+	VMOVUPD      Y5, (BX)
+	VMOVQ        X4, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x02
+	JLE          L140
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y2, Y4
+	VBROADCASTSD (SI), Y5
+	VMULPD       Y5, Y4, Y4
+	ADDQ         AX, SI
+	VMULPD       (R8), Y4, Y5
+	VPERMPD      $0x55, Y2, Y2
+	VBROADCASTSD (SI), Y6
+	VMULPD       Y6, Y2, Y2
+	ADDQ         AX, SI
+	VMULPD       32(R8), Y2, Y6
+	VADDPD       Y2, Y4, Y4
+	VADDPD       Y6, Y5, Y5
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y2
+	VANDPD       Y2, Y4, Y4
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y2
+	VPSUBQ       Y4, Y2, Y2
+	VMULPD       Y2, Y5, Y2
+	VMOVUPD      Y2, (DI)
+	VMOVUPD      (BX), Y5
+	VMINPD       Y5, Y2, Y5
+	VMOVUPD      Y5, (BX)
+	VMOVQ        X4, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x03
+	JLE          L140
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y3, Y4
+	VBROADCASTSD (SI), Y5
+	VMULPD       Y5, Y4, Y4
+	ADDQ         AX, SI
+	VMULPD       (R8), Y4, Y5
+	VPERMPD      $0x55, Y3, Y3
+	VBROADCASTSD (SI), Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         AX, SI
+	VMULPD       32(R8), Y3, Y6
+	VADDPD       Y3, Y4, Y4
+	VADDPD       Y6, Y5, Y5
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y3
+	VANDPD       Y3, Y4, Y4
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y3
+	VPSUBQ       Y4, Y3, Y3
+	VMULPD       Y3, Y5, Y3
+	VMOVUPD      Y3, (DI)
+	VMOVUPD      (BX), Y5
+	VMINPD       Y5, Y3, Y5
+	VMOVUPD      Y5, (BX)
+	VMOVQ        X4, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+
+L140:
+	ADDQ $0x00000001, DX
+
+L139:
+	CMPQ DX, n+48(FP)
+	JL   L138
+	VZEROUPPER
+	RET
+	JMP L130
+
+L136:
+	CMPQ    states+24(FP), $0x00000003
+	JG      L141
+	VXORPD  Y0, Y0, Y0
+	VXORPD  Y1, Y1, Y1
+	VXORPD  Y2, Y2, Y2
+	VXORPD  Y3, Y3, Y3
+	MOVQ    cursors+0(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y0
+	CMPQ    count+8(FP), $0x01
+	JLE     L142
+	ADDQ    size+16(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y1
+	CMPQ    count+8(FP), $0x02
+	JLE     L142
+	ADDQ    size+16(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y2
+	CMPQ    count+8(FP), $0x03
+	JLE     L142
+	ADDQ    size+16(FP), AX
+	MOVQ    80(AX), AX
+	VMOVUPD (AX), Y3
+
+L142:
+	MOVQ stride+40(FP), AX
+	SHLQ $0x03, AX
+	MOVQ width+32(FP), CX
+	SHLQ $0x03, CX
+	XORQ DX, DX
+	JMP  L144
+
+L143:
+	MOVQ         cursors+0(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y0, Y4
+	VBROADCASTSD (SI), Y5
+	VMULPD       Y5, Y4, Y4
+	ADDQ         AX, SI
+	VMULPD       (R8), Y4, Y5
+	VPERMPD      $0x55, Y0, Y6
+	VBROADCASTSD (SI), Y7
+	VMULPD       Y7, Y6, Y6
+	ADDQ         AX, SI
+	VMULPD       32(R8), Y6, Y7
+	VPERMPD      $0xaa, Y0, Y0
+	VBROADCASTSD (SI), Y8
+	VMULPD       Y8, Y0, Y0
+	ADDQ         AX, SI
+	VADDPD       Y0, Y4, Y4
+	VFMADD231PD  64(R8), Y0, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y7, Y5, Y5
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y0
+	VANDPD       Y0, Y4, Y4
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y0
+	VPSUBQ       Y4, Y0, Y0
+	VMULPD       Y0, Y5, Y0
+	VMOVUPD      Y0, (DI)
+	VMOVUPD      (BX), Y5
+	VMINPD       Y5, Y0, Y5
+	VMOVUPD      Y5, (BX)
+	VMOVQ        X4, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x01
+	JLE          L145
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y1, Y4
+	VBROADCASTSD (SI), Y5
+	VMULPD       Y5, Y4, Y4
+	ADDQ         AX, SI
+	VMULPD       (R8), Y4, Y5
+	VPERMPD      $0x55, Y1, Y6
+	VBROADCASTSD (SI), Y7
+	VMULPD       Y7, Y6, Y6
+	ADDQ         AX, SI
+	VMULPD       32(R8), Y6, Y7
+	VPERMPD      $0xaa, Y1, Y1
+	VBROADCASTSD (SI), Y8
+	VMULPD       Y8, Y1, Y1
+	ADDQ         AX, SI
+	VADDPD       Y1, Y4, Y4
+	VFMADD231PD  64(R8), Y1, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y7, Y5, Y5
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y1
+	VANDPD       Y1, Y4, Y4
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y1
+	VPSUBQ       Y4, Y1, Y1
+	VMULPD       Y1, Y5, Y1
+	VMOVUPD      Y1, (DI)
+	VMOVUPD      (BX), Y5
+	VMINPD       Y5, Y1, Y5
+	VMOVUPD      Y5, (BX)
+	VMOVQ        X4, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x02
+	JLE          L145
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y2, Y4
+	VBROADCASTSD (SI), Y5
+	VMULPD       Y5, Y4, Y4
+	ADDQ         AX, SI
+	VMULPD       (R8), Y4, Y5
+	VPERMPD      $0x55, Y2, Y6
+	VBROADCASTSD (SI), Y7
+	VMULPD       Y7, Y6, Y6
+	ADDQ         AX, SI
+	VMULPD       32(R8), Y6, Y7
+	VPERMPD      $0xaa, Y2, Y2
+	VBROADCASTSD (SI), Y8
+	VMULPD       Y8, Y2, Y2
+	ADDQ         AX, SI
+	VADDPD       Y2, Y4, Y4
+	VFMADD231PD  64(R8), Y2, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y7, Y5, Y5
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y2
+	VANDPD       Y2, Y4, Y4
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y2
+	VPSUBQ       Y4, Y2, Y2
+	VMULPD       Y2, Y5, Y2
+	VMOVUPD      Y2, (DI)
+	VMOVUPD      (BX), Y5
+	VMINPD       Y5, Y2, Y5
+	VMOVUPD      Y5, (BX)
+	VMOVQ        X4, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x03
+	JLE          L145
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y3, Y4
+	VBROADCASTSD (SI), Y5
+	VMULPD       Y5, Y4, Y4
+	ADDQ         AX, SI
+	VMULPD       (R8), Y4, Y5
+	VPERMPD      $0x55, Y3, Y6
+	VBROADCASTSD (SI), Y7
+	VMULPD       Y7, Y6, Y6
+	ADDQ         AX, SI
+	VMULPD       32(R8), Y6, Y7
+	VPERMPD      $0xaa, Y3, Y3
+	VBROADCASTSD (SI), Y8
+	VMULPD       Y8, Y3, Y3
+	ADDQ         AX, SI
+	VADDPD       Y3, Y4, Y4
+	VFMADD231PD  64(R8), Y3, Y5
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y7, Y5, Y5
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y3
+	VANDPD       Y3, Y4, Y4
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y3
+	VPSUBQ       Y4, Y3, Y3
+	VMULPD       Y3, Y5, Y3
+	VMOVUPD      Y3, (DI)
+	VMOVUPD      (BX), Y5
+	VMINPD       Y5, Y3, Y5
+	VMOVUPD      Y5, (BX)
+	VMOVQ        X4, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+
+L145:
+	ADDQ $0x00000001, DX
+
+L144:
+	CMPQ DX, n+48(FP)
+	JL   L143
+	VZEROUPPER
+	RET
+	JMP L130
+
+L141:
+	CMPQ    states+24(FP), $0x00000004
+	JG      L146
+	VXORPD  Y0, Y0, Y0
+	VXORPD  Y1, Y1, Y1
+	VXORPD  Y2, Y2, Y2
+	VXORPD  Y3, Y3, Y3
+	MOVQ    cursors+0(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y0
+	CMPQ    count+8(FP), $0x01
+	JLE     L147
+	ADDQ    size+16(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y1
+	CMPQ    count+8(FP), $0x02
+	JLE     L147
+	ADDQ    size+16(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y2
+	CMPQ    count+8(FP), $0x03
+	JLE     L147
+	ADDQ    size+16(FP), AX
+	MOVQ    80(AX), AX
+	VMOVUPD (AX), Y3
+
+L147:
+	MOVQ stride+40(FP), AX
+	SHLQ $0x03, AX
+	MOVQ width+32(FP), CX
+	SHLQ $0x03, CX
+	XORQ DX, DX
+	JMP  L149
+
+L148:
+	MOVQ         cursors+0(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y0, Y4
+	VBROADCASTSD (SI), Y5
+	VMULPD       Y5, Y4, Y4
+	ADDQ         AX, SI
+	VMULPD       (R8), Y4, Y5
+	VPERMPD      $0x55, Y0, Y6
+	VBROADCASTSD (SI), Y7
+	VMULPD       Y7, Y6, Y6
+	ADDQ         AX, SI
+	VMULPD       32(R8), Y6, Y7
+	VPERMPD      $0xaa, Y0, Y8
+	VBROADCASTSD (SI), Y9
+	VMULPD       Y9, Y8, Y8
+	ADDQ         AX, SI
+	VADDPD       Y8, Y4, Y4
+	VFMADD231PD  64(R8), Y8, Y5
+	VPERMPD      $0xff, Y0, Y0
+	VBROADCASTSD (SI), Y8
+	VMULPD       Y8, Y0, Y0
+	ADDQ         AX, SI
+	VADDPD       Y0, Y6, Y6
+	VFMADD231PD  96(R8), Y0, Y7
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y7, Y5, Y5
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y0
+	VANDPD       Y0, Y4, Y4
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y0
+	VPSUBQ       Y4, Y0, Y0
+	VMULPD       Y0, Y5, Y0
+	VMOVUPD      Y0, (DI)
+	VMOVUPD      (BX), Y5
+	VMINPD       Y5, Y0, Y5
+	VMOVUPD      Y5, (BX)
+	VMOVQ        X4, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x01
+	JLE          L150
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y1, Y4
+	VBROADCASTSD (SI), Y5
+	VMULPD       Y5, Y4, Y4
+	ADDQ         AX, SI
+	VMULPD       (R8), Y4, Y5
+	VPERMPD      $0x55, Y1, Y6
+	VBROADCASTSD (SI), Y7
+	VMULPD       Y7, Y6, Y6
+	ADDQ         AX, SI
+	VMULPD       32(R8), Y6, Y7
+	VPERMPD      $0xaa, Y1, Y8
+	VBROADCASTSD (SI), Y9
+	VMULPD       Y9, Y8, Y8
+	ADDQ         AX, SI
+	VADDPD       Y8, Y4, Y4
+	VFMADD231PD  64(R8), Y8, Y5
+	VPERMPD      $0xff, Y1, Y1
+	VBROADCASTSD (SI), Y8
+	VMULPD       Y8, Y1, Y1
+	ADDQ         AX, SI
+	VADDPD       Y1, Y6, Y6
+	VFMADD231PD  96(R8), Y1, Y7
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y7, Y5, Y5
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y1
+	VANDPD       Y1, Y4, Y4
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y1
+	VPSUBQ       Y4, Y1, Y1
+	VMULPD       Y1, Y5, Y1
+	VMOVUPD      Y1, (DI)
+	VMOVUPD      (BX), Y5
+	VMINPD       Y5, Y1, Y5
+	VMOVUPD      Y5, (BX)
+	VMOVQ        X4, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x02
+	JLE          L150
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y2, Y4
+	VBROADCASTSD (SI), Y5
+	VMULPD       Y5, Y4, Y4
+	ADDQ         AX, SI
+	VMULPD       (R8), Y4, Y5
+	VPERMPD      $0x55, Y2, Y6
+	VBROADCASTSD (SI), Y7
+	VMULPD       Y7, Y6, Y6
+	ADDQ         AX, SI
+	VMULPD       32(R8), Y6, Y7
+	VPERMPD      $0xaa, Y2, Y8
+	VBROADCASTSD (SI), Y9
+	VMULPD       Y9, Y8, Y8
+	ADDQ         AX, SI
+	VADDPD       Y8, Y4, Y4
+	VFMADD231PD  64(R8), Y8, Y5
+	VPERMPD      $0xff, Y2, Y2
+	VBROADCASTSD (SI), Y8
+	VMULPD       Y8, Y2, Y2
+	ADDQ         AX, SI
+	VADDPD       Y2, Y6, Y6
+	VFMADD231PD  96(R8), Y2, Y7
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y7, Y5, Y5
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y2
+	VANDPD       Y2, Y4, Y4
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y2
+	VPSUBQ       Y4, Y2, Y2
+	VMULPD       Y2, Y5, Y2
+	VMOVUPD      Y2, (DI)
+	VMOVUPD      (BX), Y5
+	VMINPD       Y5, Y2, Y5
+	VMOVUPD      Y5, (BX)
+	VMOVQ        X4, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x03
+	JLE          L150
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y3, Y4
+	VBROADCASTSD (SI), Y5
+	VMULPD       Y5, Y4, Y4
+	ADDQ         AX, SI
+	VMULPD       (R8), Y4, Y5
+	VPERMPD      $0x55, Y3, Y6
+	VBROADCASTSD (SI), Y7
+	VMULPD       Y7, Y6, Y6
+	ADDQ         AX, SI
+	VMULPD       32(R8), Y6, Y7
+	VPERMPD      $0xaa, Y3, Y8
+	VBROADCASTSD (SI), Y9
+	VMULPD       Y9, Y8, Y8
+	ADDQ         AX, SI
+	VADDPD       Y8, Y4, Y4
+	VFMADD231PD  64(R8), Y8, Y5
+	VPERMPD      $0xff, Y3, Y3
+	VBROADCASTSD (SI), Y8
+	VMULPD       Y8, Y3, Y3
+	ADDQ         AX, SI
+	VADDPD       Y3, Y6, Y6
+	VFMADD231PD  96(R8), Y3, Y7
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y7, Y5, Y5
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y3
+	VANDPD       Y3, Y4, Y4
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y3
+	VPSUBQ       Y4, Y3, Y3
+	VMULPD       Y3, Y5, Y3
+	VMOVUPD      Y3, (DI)
+	VMOVUPD      (BX), Y5
+	VMINPD       Y5, Y3, Y5
+	VMOVUPD      Y5, (BX)
+	VMOVQ        X4, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+
+L150:
+	ADDQ $0x00000001, DX
+
+L149:
+	CMPQ DX, n+48(FP)
+	JL   L148
+	VZEROUPPER
+	RET
+	JMP L130
+
+L146:
+	CMPB         ·wide+0(SB), $0x00
+	JE           L151
+	CMPQ         states+24(FP), $0x00000005
+	JG           L153
+	VXORPD       Z0, Z0, Z0
+	VXORPD       Z1, Z1, Z1
+	VXORPD       Z2, Z2, Z2
+	VXORPD       Z3, Z3, Z3
+	VBROADCASTSD c0<>+0(SB), Z4
+	VBROADCASTSD c1<>+0(SB), Z5
+	VBROADCASTSD c2<>+0(SB), Z6
+	VBROADCASTSD c3<>+0(SB), Z7
+	VBROADCASTSD c4<>+0(SB), Z8
+	MOVQ         cursors+0(FP), AX
+	MOVQ         80(AX), CX
+	VMOVUPD      (CX), Z0
+	CMPQ         count+8(FP), $0x01
+	JLE          L154
+	ADDQ         size+16(FP), AX
+	MOVQ         80(AX), CX
+	VMOVUPD      (CX), Z1
+	CMPQ         count+8(FP), $0x02
+	JLE          L154
+	ADDQ         size+16(FP), AX
+	MOVQ         80(AX), CX
+	VMOVUPD      (CX), Z2
+	CMPQ         count+8(FP), $0x03
+	JLE          L154
+	ADDQ         size+16(FP), AX
+	MOVQ         80(AX), AX
+	VMOVUPD      (AX), Z3
+
+L154:
+	MOVQ stride+40(FP), AX
+	SHLQ $0x03, AX
+	MOVQ width+32(FP), CX
+	SHLQ $0x03, CX
+	XORQ DX, DX
+	JMP  L156
+
+L155:
+	MOVQ         cursors+0(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      Z0, Z4, Z9
+	VBROADCASTSD (SI), Z10
+	VMULPD       Z10, Z9, Z9
+	ADDQ         AX, SI
+	VMULPD       (R8), Z9, Z10
+	VPERMPD      Z0, Z5, Z11
+	VBROADCASTSD (SI), Z12
+	VMULPD       Z12, Z11, Z11
+	ADDQ         AX, SI
+	VMULPD       64(R8), Z11, Z12
+	VPERMPD      Z0, Z6, Z13
+	VBROADCASTSD (SI), Z14
+	VMULPD       Z14, Z13, Z13
+	ADDQ         AX, SI
+	VADDPD       Z13, Z9, Z9
+	VFMADD231PD  128(R8), Z13, Z10
+	VPERMPD      Z0, Z7, Z13
+	VBROADCASTSD (SI), Z14
+	VMULPD       Z14, Z13, Z13
+	ADDQ         AX, SI
+	VADDPD       Z13, Z11, Z11
+	VFMADD231PD  192(R8), Z13, Z12
+	VPERMPD      Z0, Z8, Z0
+	VBROADCASTSD (SI), Z13
+	VMULPD       Z13, Z0, Z0
+	ADDQ         AX, SI
+	VADDPD       Z0, Z9, Z9
+	VFMADD231PD  256(R8), Z0, Z10
+	VADDPD       Z11, Z9, Z9
+	VADDPD       Z12, Z10, Z10
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Z0
+	VANDPD       Z0, Z9, Z9
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Z0
+	VPSUBQ       Z9, Z0, Z0
+	VMULPD       Z0, Z10, Z0
+	VMOVUPD      Z0, (DI)
+	VMOVUPD      (BX), Z10
+	VMINPD       Z10, Z0, Z10
+	VMOVUPD      Z10, (BX)
+	VMOVQ        X9, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x01
+	JLE          L157
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      Z1, Z4, Z9
+	VBROADCASTSD (SI), Z10
+	VMULPD       Z10, Z9, Z9
+	ADDQ         AX, SI
+	VMULPD       (R8), Z9, Z10
+	VPERMPD      Z1, Z5, Z11
+	VBROADCASTSD (SI), Z12
+	VMULPD       Z12, Z11, Z11
+	ADDQ         AX, SI
+	VMULPD       64(R8), Z11, Z12
+	VPERMPD      Z1, Z6, Z13
+	VBROADCASTSD (SI), Z14
+	VMULPD       Z14, Z13, Z13
+	ADDQ         AX, SI
+	VADDPD       Z13, Z9, Z9
+	VFMADD231PD  128(R8), Z13, Z10
+	VPERMPD      Z1, Z7, Z13
+	VBROADCASTSD (SI), Z14
+	VMULPD       Z14, Z13, Z13
+	ADDQ         AX, SI
+	VADDPD       Z13, Z11, Z11
+	VFMADD231PD  192(R8), Z13, Z12
+	VPERMPD      Z1, Z8, Z1
+	VBROADCASTSD (SI), Z13
+	VMULPD       Z13, Z1, Z1
+	ADDQ         AX, SI
+	VADDPD       Z1, Z9, Z9
+	VFMADD231PD  256(R8), Z1, Z10
+	VADDPD       Z11, Z9, Z9
+	VADDPD       Z12, Z10, Z10
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Z1
+	VANDPD       Z1, Z9, Z9
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Z1
+	VPSUBQ       Z9, Z1, Z1
+	VMULPD       Z1, Z10, Z1
+	VMOVUPD      Z1, (DI)
+	VMOVUPD      (BX), Z10
+	VMINPD       Z10, Z1, Z10
+	VMOVUPD      Z10, (BX)
+	VMOVQ        X9, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x02
+	JLE          L157
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      Z2, Z4, Z9
+	VBROADCASTSD (SI), Z10
+	VMULPD       Z10, Z9, Z9
+	ADDQ         AX, SI
+	VMULPD       (R8), Z9, Z10
+	VPERMPD      Z2, Z5, Z11
+	VBROADCASTSD (SI), Z12
+	VMULPD       Z12, Z11, Z11
+	ADDQ         AX, SI
+	VMULPD       64(R8), Z11, Z12
+	VPERMPD      Z2, Z6, Z13
+	VBROADCASTSD (SI), Z14
+	VMULPD       Z14, Z13, Z13
+	ADDQ         AX, SI
+	VADDPD       Z13, Z9, Z9
+	VFMADD231PD  128(R8), Z13, Z10
+	VPERMPD      Z2, Z7, Z13
+	VBROADCASTSD (SI), Z14
+	VMULPD       Z14, Z13, Z13
+	ADDQ         AX, SI
+	VADDPD       Z13, Z11, Z11
+	VFMADD231PD  192(R8), Z13, Z12
+	VPERMPD      Z2, Z8, Z2
+	VBROADCASTSD (SI), Z13
+	VMULPD       Z13, Z2, Z2
+	ADDQ         AX, SI
+	VADDPD       Z2, Z9, Z9
+	VFMADD231PD  256(R8), Z2, Z10
+	VADDPD       Z11, Z9, Z9
+	VADDPD       Z12, Z10, Z10
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Z2
+	VANDPD       Z2, Z9, Z9
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Z2
+	VPSUBQ       Z9, Z2, Z2
+	VMULPD       Z2, Z10, Z2
+	VMOVUPD      Z2, (DI)
+	VMOVUPD      (BX), Z10
+	VMINPD       Z10, Z2, Z10
+	VMOVUPD      Z10, (BX)
+	VMOVQ        X9, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x03
+	JLE          L157
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      Z3, Z4, Z9
+	VBROADCASTSD (SI), Z10
+	VMULPD       Z10, Z9, Z9
+	ADDQ         AX, SI
+	VMULPD       (R8), Z9, Z10
+	VPERMPD      Z3, Z5, Z11
+	VBROADCASTSD (SI), Z12
+	VMULPD       Z12, Z11, Z11
+	ADDQ         AX, SI
+	VMULPD       64(R8), Z11, Z12
+	VPERMPD      Z3, Z6, Z13
+	VBROADCASTSD (SI), Z14
+	VMULPD       Z14, Z13, Z13
+	ADDQ         AX, SI
+	VADDPD       Z13, Z9, Z9
+	VFMADD231PD  128(R8), Z13, Z10
+	VPERMPD      Z3, Z7, Z13
+	VBROADCASTSD (SI), Z14
+	VMULPD       Z14, Z13, Z13
+	ADDQ         AX, SI
+	VADDPD       Z13, Z11, Z11
+	VFMADD231PD  192(R8), Z13, Z12
+	VPERMPD      Z3, Z8, Z3
+	VBROADCASTSD (SI), Z13
+	VMULPD       Z13, Z3, Z3
+	ADDQ         AX, SI
+	VADDPD       Z3, Z9, Z9
+	VFMADD231PD  256(R8), Z3, Z10
+	VADDPD       Z11, Z9, Z9
+	VADDPD       Z12, Z10, Z10
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Z3
+	VANDPD       Z3, Z9, Z9
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Z3
+	VPSUBQ       Z9, Z3, Z3
+	VMULPD       Z3, Z10, Z3
+	VMOVUPD      Z3, (DI)
+	VMOVUPD      (BX), Z10
+	VMINPD       Z10, Z3, Z10
+	VMOVUPD      Z10, (BX)
+	VMOVQ        X9, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+
+L157:
+	ADDQ $0x00000001, DX
+
+L156:
+	CMPQ DX, n+48(FP)
+	JL   L155
+	JMP  L152
+
+L153:
+	CMPQ         states+24(FP), $0x00000006
+	JG           L158
+	VXORPD       Z0, Z0, Z0
+	VXORPD       Z1, Z1, Z1
+	VXORPD       Z2, Z2, Z2
+	VXORPD       Z3, Z3, Z3
+	VBROADCASTSD c0<>+0(SB), Z4
+	VBROADCASTSD c1<>+0(SB), Z5
+	VBROADCASTSD c2<>+0(SB), Z6
+	VBROADCASTSD c3<>+0(SB), Z7
+	VBROADCASTSD c4<>+0(SB), Z8
+	VBROADCASTSD c5<>+0(SB), Z9
+	MOVQ         cursors+0(FP), AX
+	MOVQ         80(AX), CX
+	VMOVUPD      (CX), Z0
+	CMPQ         count+8(FP), $0x01
+	JLE          L159
+	ADDQ         size+16(FP), AX
+	MOVQ         80(AX), CX
+	VMOVUPD      (CX), Z1
+	CMPQ         count+8(FP), $0x02
+	JLE          L159
+	ADDQ         size+16(FP), AX
+	MOVQ         80(AX), CX
+	VMOVUPD      (CX), Z2
+	CMPQ         count+8(FP), $0x03
+	JLE          L159
+	ADDQ         size+16(FP), AX
+	MOVQ         80(AX), AX
+	VMOVUPD      (AX), Z3
+
+L159:
+	MOVQ stride+40(FP), AX
+	SHLQ $0x03, AX
+	MOVQ width+32(FP), CX
+	SHLQ $0x03, CX
+	XORQ DX, DX
+	JMP  L161
+
+L160:
+	MOVQ         cursors+0(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      Z0, Z4, Z10
+	VBROADCASTSD (SI), Z11
+	VMULPD       Z11, Z10, Z10
+	ADDQ         AX, SI
+	VMULPD       (R8), Z10, Z11
+	VPERMPD      Z0, Z5, Z12
+	VBROADCASTSD (SI), Z13
+	VMULPD       Z13, Z12, Z12
+	ADDQ         AX, SI
+	VMULPD       64(R8), Z12, Z13
+	VPERMPD      Z0, Z6, Z14
+	VBROADCASTSD (SI), Z15
+	VMULPD       Z15, Z14, Z14
+	ADDQ         AX, SI
+	VADDPD       Z14, Z10, Z10
+	VFMADD231PD  128(R8), Z14, Z11
+	VPERMPD      Z0, Z7, Z14
+	VBROADCASTSD (SI), Z15
+	VMULPD       Z15, Z14, Z14
+	ADDQ         AX, SI
+	VADDPD       Z14, Z12, Z12
+	VFMADD231PD  192(R8), Z14, Z13
+	VPERMPD      Z0, Z8, Z14
+	VBROADCASTSD (SI), Z15
+	VMULPD       Z15, Z14, Z14
+	ADDQ         AX, SI
+	VADDPD       Z14, Z10, Z10
+	VFMADD231PD  256(R8), Z14, Z11
+	VPERMPD      Z0, Z9, Z0
+	VBROADCASTSD (SI), Z14
+	VMULPD       Z14, Z0, Z0
+	ADDQ         AX, SI
+	VADDPD       Z0, Z12, Z12
+	VFMADD231PD  320(R8), Z0, Z13
+	VADDPD       Z12, Z10, Z10
+	VADDPD       Z13, Z11, Z11
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Z0
+	VANDPD       Z0, Z10, Z10
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Z0
+	VPSUBQ       Z10, Z0, Z0
+	VMULPD       Z0, Z11, Z0
+	VMOVUPD      Z0, (DI)
+	VMOVUPD      (BX), Z11
+	VMINPD       Z11, Z0, Z11
+	VMOVUPD      Z11, (BX)
+	VMOVQ        X10, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x01
+	JLE          L162
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      Z1, Z4, Z10
+	VBROADCASTSD (SI), Z11
+	VMULPD       Z11, Z10, Z10
+	ADDQ         AX, SI
+	VMULPD       (R8), Z10, Z11
+	VPERMPD      Z1, Z5, Z12
+	VBROADCASTSD (SI), Z13
+	VMULPD       Z13, Z12, Z12
+	ADDQ         AX, SI
+	VMULPD       64(R8), Z12, Z13
+	VPERMPD      Z1, Z6, Z14
+	VBROADCASTSD (SI), Z15
+	VMULPD       Z15, Z14, Z14
+	ADDQ         AX, SI
+	VADDPD       Z14, Z10, Z10
+	VFMADD231PD  128(R8), Z14, Z11
+	VPERMPD      Z1, Z7, Z14
+	VBROADCASTSD (SI), Z15
+	VMULPD       Z15, Z14, Z14
+	ADDQ         AX, SI
+	VADDPD       Z14, Z12, Z12
+	VFMADD231PD  192(R8), Z14, Z13
+	VPERMPD      Z1, Z8, Z14
+	VBROADCASTSD (SI), Z15
+	VMULPD       Z15, Z14, Z14
+	ADDQ         AX, SI
+	VADDPD       Z14, Z10, Z10
+	VFMADD231PD  256(R8), Z14, Z11
+	VPERMPD      Z1, Z9, Z1
+	VBROADCASTSD (SI), Z14
+	VMULPD       Z14, Z1, Z1
+	ADDQ         AX, SI
+	VADDPD       Z1, Z12, Z12
+	VFMADD231PD  320(R8), Z1, Z13
+	VADDPD       Z12, Z10, Z10
+	VADDPD       Z13, Z11, Z11
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Z1
+	VANDPD       Z1, Z10, Z10
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Z1
+	VPSUBQ       Z10, Z1, Z1
+	VMULPD       Z1, Z11, Z1
+	VMOVUPD      Z1, (DI)
+	VMOVUPD      (BX), Z11
+	VMINPD       Z11, Z1, Z11
+	VMOVUPD      Z11, (BX)
+	VMOVQ        X10, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x02
+	JLE          L162
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      Z2, Z4, Z10
+	VBROADCASTSD (SI), Z11
+	VMULPD       Z11, Z10, Z10
+	ADDQ         AX, SI
+	VMULPD       (R8), Z10, Z11
+	VPERMPD      Z2, Z5, Z12
+	VBROADCASTSD (SI), Z13
+	VMULPD       Z13, Z12, Z12
+	ADDQ         AX, SI
+	VMULPD       64(R8), Z12, Z13
+	VPERMPD      Z2, Z6, Z14
+	VBROADCASTSD (SI), Z15
+	VMULPD       Z15, Z14, Z14
+	ADDQ         AX, SI
+	VADDPD       Z14, Z10, Z10
+	VFMADD231PD  128(R8), Z14, Z11
+	VPERMPD      Z2, Z7, Z14
+	VBROADCASTSD (SI), Z15
+	VMULPD       Z15, Z14, Z14
+	ADDQ         AX, SI
+	VADDPD       Z14, Z12, Z12
+	VFMADD231PD  192(R8), Z14, Z13
+	VPERMPD      Z2, Z8, Z14
+	VBROADCASTSD (SI), Z15
+	VMULPD       Z15, Z14, Z14
+	ADDQ         AX, SI
+	VADDPD       Z14, Z10, Z10
+	VFMADD231PD  256(R8), Z14, Z11
+	VPERMPD      Z2, Z9, Z2
+	VBROADCASTSD (SI), Z14
+	VMULPD       Z14, Z2, Z2
+	ADDQ         AX, SI
+	VADDPD       Z2, Z12, Z12
+	VFMADD231PD  320(R8), Z2, Z13
+	VADDPD       Z12, Z10, Z10
+	VADDPD       Z13, Z11, Z11
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Z2
+	VANDPD       Z2, Z10, Z10
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Z2
+	VPSUBQ       Z10, Z2, Z2
+	VMULPD       Z2, Z11, Z2
+	VMOVUPD      Z2, (DI)
+	VMOVUPD      (BX), Z11
+	VMINPD       Z11, Z2, Z11
+	VMOVUPD      Z11, (BX)
+	VMOVQ        X10, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x03
+	JLE          L162
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      Z3, Z4, Z10
+	VBROADCASTSD (SI), Z11
+	VMULPD       Z11, Z10, Z10
+	ADDQ         AX, SI
+	VMULPD       (R8), Z10, Z11
+	VPERMPD      Z3, Z5, Z12
+	VBROADCASTSD (SI), Z13
+	VMULPD       Z13, Z12, Z12
+	ADDQ         AX, SI
+	VMULPD       64(R8), Z12, Z13
+	VPERMPD      Z3, Z6, Z14
+	VBROADCASTSD (SI), Z15
+	VMULPD       Z15, Z14, Z14
+	ADDQ         AX, SI
+	VADDPD       Z14, Z10, Z10
+	VFMADD231PD  128(R8), Z14, Z11
+	VPERMPD      Z3, Z7, Z14
+	VBROADCASTSD (SI), Z15
+	VMULPD       Z15, Z14, Z14
+	ADDQ         AX, SI
+	VADDPD       Z14, Z12, Z12
+	VFMADD231PD  192(R8), Z14, Z13
+	VPERMPD      Z3, Z8, Z14
+	VBROADCASTSD (SI), Z15
+	VMULPD       Z15, Z14, Z14
+	ADDQ         AX, SI
+	VADDPD       Z14, Z10, Z10
+	VFMADD231PD  256(R8), Z14, Z11
+	VPERMPD      Z3, Z9, Z3
+	VBROADCASTSD (SI), Z14
+	VMULPD       Z14, Z3, Z3
+	ADDQ         AX, SI
+	VADDPD       Z3, Z12, Z12
+	VFMADD231PD  320(R8), Z3, Z13
+	VADDPD       Z12, Z10, Z10
+	VADDPD       Z13, Z11, Z11
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Z3
+	VANDPD       Z3, Z10, Z10
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Z3
+	VPSUBQ       Z10, Z3, Z3
+	VMULPD       Z3, Z11, Z3
+	VMOVUPD      Z3, (DI)
+	VMOVUPD      (BX), Z11
+	VMINPD       Z11, Z3, Z11
+	VMOVUPD      Z11, (BX)
+	VMOVQ        X10, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+
+L162:
+	ADDQ $0x00000001, DX
+
+L161:
+	CMPQ DX, n+48(FP)
+	JL   L160
+	JMP  L152
+
+L158:
+	CMPQ         states+24(FP), $0x00000007
+	JG           L163
+	VXORPD       Z0, Z0, Z0
+	VXORPD       Z1, Z1, Z1
+	VXORPD       Z2, Z2, Z2
+	VXORPD       Z3, Z3, Z3
+	VBROADCASTSD c0<>+0(SB), Z4
+	VBROADCASTSD c1<>+0(SB), Z5
+	VBROADCASTSD c2<>+0(SB), Z6
+	VBROADCASTSD c3<>+0(SB), Z7
+	VBROADCASTSD c4<>+0(SB), Z8
+	VBROADCASTSD c5<>+0(SB), Z9
+	VBROADCASTSD c6<>+0(SB), Z10
+	MOVQ         cursors+0(FP), AX
+	MOVQ         80(AX), CX
+	VMOVUPD      (CX), Z0
+	CMPQ         count+8(FP), $0x01
+	JLE          L164
+	ADDQ         size+16(FP), AX
+	MOVQ         80(AX), CX
+	VMOVUPD      (CX), Z1
+	CMPQ         count+8(FP), $0x02
+	JLE          L164
+	ADDQ         size+16(FP), AX
+	MOVQ         80(AX), CX
+	VMOVUPD      (CX), Z2
+	CMPQ         count+8(FP), $0x03
+	JLE          L164
+	ADDQ         size+16(FP), AX
+	MOVQ         80(AX), AX
+	VMOVUPD      (AX), Z3
+
+L164:
+	MOVQ stride+40(FP), AX
+	SHLQ $0x03, AX
+	MOVQ width+32(FP), CX
+	SHLQ $0x03, CX
+	XORQ DX, DX
+	JMP  L166
+
+L165:
+	MOVQ         cursors+0(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      Z0, Z4, Z11
+	VBROADCASTSD (SI), Z12
+	VMULPD       Z12, Z11, Z11
+	ADDQ         AX, SI
+	VMULPD       (R8), Z11, Z12
+	VPERMPD      Z0, Z5, Z13
+	VBROADCASTSD (SI), Z14
+	VMULPD       Z14, Z13, Z13
+	ADDQ         AX, SI
+	VMULPD       64(R8), Z13, Z14
+	VPERMPD      Z0, Z6, Z15
+	VBROADCASTSD (SI), Z16
+	VMULPD       Z16, Z15, Z15
+	ADDQ         AX, SI
+	VADDPD       Z15, Z11, Z11
+	VFMADD231PD  128(R8), Z15, Z12
+	VPERMPD      Z0, Z7, Z15
+	VBROADCASTSD (SI), Z16
+	VMULPD       Z16, Z15, Z15
+	ADDQ         AX, SI
+	VADDPD       Z15, Z13, Z13
+	VFMADD231PD  192(R8), Z15, Z14
+	VPERMPD      Z0, Z8, Z15
+	VBROADCASTSD (SI), Z16
+	VMULPD       Z16, Z15, Z15
+	ADDQ         AX, SI
+	VADDPD       Z15, Z11, Z11
+	VFMADD231PD  256(R8), Z15, Z12
+	VPERMPD      Z0, Z9, Z15
+	VBROADCASTSD (SI), Z16
+	VMULPD       Z16, Z15, Z15
+	ADDQ         AX, SI
+	VADDPD       Z15, Z13, Z13
+	VFMADD231PD  320(R8), Z15, Z14
+	VPERMPD      Z0, Z10, Z0
+	VBROADCASTSD (SI), Z15
+	VMULPD       Z15, Z0, Z0
+	ADDQ         AX, SI
+	VADDPD       Z0, Z11, Z11
+	VFMADD231PD  384(R8), Z0, Z12
+	VADDPD       Z13, Z11, Z11
+	VADDPD       Z14, Z12, Z12
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Z0
+	VANDPD       Z0, Z11, Z11
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Z0
+	VPSUBQ       Z11, Z0, Z0
+	VMULPD       Z0, Z12, Z0
+	VMOVUPD      Z0, (DI)
+	VMOVUPD      (BX), Z12
+	VMINPD       Z12, Z0, Z12
+	VMOVUPD      Z12, (BX)
+	VMOVQ        X11, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x01
+	JLE          L167
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      Z1, Z4, Z11
+	VBROADCASTSD (SI), Z12
+	VMULPD       Z12, Z11, Z11
+	ADDQ         AX, SI
+	VMULPD       (R8), Z11, Z12
+	VPERMPD      Z1, Z5, Z13
+	VBROADCASTSD (SI), Z14
+	VMULPD       Z14, Z13, Z13
+	ADDQ         AX, SI
+	VMULPD       64(R8), Z13, Z14
+	VPERMPD      Z1, Z6, Z15
+	VBROADCASTSD (SI), Z16
+	VMULPD       Z16, Z15, Z15
+	ADDQ         AX, SI
+	VADDPD       Z15, Z11, Z11
+	VFMADD231PD  128(R8), Z15, Z12
+	VPERMPD      Z1, Z7, Z15
+	VBROADCASTSD (SI), Z16
+	VMULPD       Z16, Z15, Z15
+	ADDQ         AX, SI
+	VADDPD       Z15, Z13, Z13
+	VFMADD231PD  192(R8), Z15, Z14
+	VPERMPD      Z1, Z8, Z15
+	VBROADCASTSD (SI), Z16
+	VMULPD       Z16, Z15, Z15
+	ADDQ         AX, SI
+	VADDPD       Z15, Z11, Z11
+	VFMADD231PD  256(R8), Z15, Z12
+	VPERMPD      Z1, Z9, Z15
+	VBROADCASTSD (SI), Z16
+	VMULPD       Z16, Z15, Z15
+	ADDQ         AX, SI
+	VADDPD       Z15, Z13, Z13
+	VFMADD231PD  320(R8), Z15, Z14
+	VPERMPD      Z1, Z10, Z1
+	VBROADCASTSD (SI), Z15
+	VMULPD       Z15, Z1, Z1
+	ADDQ         AX, SI
+	VADDPD       Z1, Z11, Z11
+	VFMADD231PD  384(R8), Z1, Z12
+	VADDPD       Z13, Z11, Z11
+	VADDPD       Z14, Z12, Z12
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Z1
+	VANDPD       Z1, Z11, Z11
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Z1
+	VPSUBQ       Z11, Z1, Z1
+	VMULPD       Z1, Z12, Z1
+	VMOVUPD      Z1, (DI)
+	VMOVUPD      (BX), Z12
+	VMINPD       Z12, Z1, Z12
+	VMOVUPD      Z12, (BX)
+	VMOVQ        X11, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x02
+	JLE          L167
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      Z2, Z4, Z11
+	VBROADCASTSD (SI), Z12
+	VMULPD       Z12, Z11, Z11
+	ADDQ         AX, SI
+	VMULPD       (R8), Z11, Z12
+	VPERMPD      Z2, Z5, Z13
+	VBROADCASTSD (SI), Z14
+	VMULPD       Z14, Z13, Z13
+	ADDQ         AX, SI
+	VMULPD       64(R8), Z13, Z14
+	VPERMPD      Z2, Z6, Z15
+	VBROADCASTSD (SI), Z16
+	VMULPD       Z16, Z15, Z15
+	ADDQ         AX, SI
+	VADDPD       Z15, Z11, Z11
+	VFMADD231PD  128(R8), Z15, Z12
+	VPERMPD      Z2, Z7, Z15
+	VBROADCASTSD (SI), Z16
+	VMULPD       Z16, Z15, Z15
+	ADDQ         AX, SI
+	VADDPD       Z15, Z13, Z13
+	VFMADD231PD  192(R8), Z15, Z14
+	VPERMPD      Z2, Z8, Z15
+	VBROADCASTSD (SI), Z16
+	VMULPD       Z16, Z15, Z15
+	ADDQ         AX, SI
+	VADDPD       Z15, Z11, Z11
+	VFMADD231PD  256(R8), Z15, Z12
+	VPERMPD      Z2, Z9, Z15
+	VBROADCASTSD (SI), Z16
+	VMULPD       Z16, Z15, Z15
+	ADDQ         AX, SI
+	VADDPD       Z15, Z13, Z13
+	VFMADD231PD  320(R8), Z15, Z14
+	VPERMPD      Z2, Z10, Z2
+	VBROADCASTSD (SI), Z15
+	VMULPD       Z15, Z2, Z2
+	ADDQ         AX, SI
+	VADDPD       Z2, Z11, Z11
+	VFMADD231PD  384(R8), Z2, Z12
+	VADDPD       Z13, Z11, Z11
+	VADDPD       Z14, Z12, Z12
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Z2
+	VANDPD       Z2, Z11, Z11
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Z2
+	VPSUBQ       Z11, Z2, Z2
+	VMULPD       Z2, Z12, Z2
+	VMOVUPD      Z2, (DI)
+	VMOVUPD      (BX), Z12
+	VMINPD       Z12, Z2, Z12
+	VMOVUPD      Z12, (BX)
+	VMOVQ        X11, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x03
+	JLE          L167
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      Z3, Z4, Z11
+	VBROADCASTSD (SI), Z12
+	VMULPD       Z12, Z11, Z11
+	ADDQ         AX, SI
+	VMULPD       (R8), Z11, Z12
+	VPERMPD      Z3, Z5, Z13
+	VBROADCASTSD (SI), Z14
+	VMULPD       Z14, Z13, Z13
+	ADDQ         AX, SI
+	VMULPD       64(R8), Z13, Z14
+	VPERMPD      Z3, Z6, Z15
+	VBROADCASTSD (SI), Z16
+	VMULPD       Z16, Z15, Z15
+	ADDQ         AX, SI
+	VADDPD       Z15, Z11, Z11
+	VFMADD231PD  128(R8), Z15, Z12
+	VPERMPD      Z3, Z7, Z15
+	VBROADCASTSD (SI), Z16
+	VMULPD       Z16, Z15, Z15
+	ADDQ         AX, SI
+	VADDPD       Z15, Z13, Z13
+	VFMADD231PD  192(R8), Z15, Z14
+	VPERMPD      Z3, Z8, Z15
+	VBROADCASTSD (SI), Z16
+	VMULPD       Z16, Z15, Z15
+	ADDQ         AX, SI
+	VADDPD       Z15, Z11, Z11
+	VFMADD231PD  256(R8), Z15, Z12
+	VPERMPD      Z3, Z9, Z15
+	VBROADCASTSD (SI), Z16
+	VMULPD       Z16, Z15, Z15
+	ADDQ         AX, SI
+	VADDPD       Z15, Z13, Z13
+	VFMADD231PD  320(R8), Z15, Z14
+	VPERMPD      Z3, Z10, Z3
+	VBROADCASTSD (SI), Z15
+	VMULPD       Z15, Z3, Z3
+	ADDQ         AX, SI
+	VADDPD       Z3, Z11, Z11
+	VFMADD231PD  384(R8), Z3, Z12
+	VADDPD       Z13, Z11, Z11
+	VADDPD       Z14, Z12, Z12
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Z3
+	VANDPD       Z3, Z11, Z11
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Z3
+	VPSUBQ       Z11, Z3, Z3
+	VMULPD       Z3, Z12, Z3
+	VMOVUPD      Z3, (DI)
+	VMOVUPD      (BX), Z12
+	VMINPD       Z12, Z3, Z12
+	VMOVUPD      Z12, (BX)
+	VMOVQ        X11, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+
+L167:
+	ADDQ $0x00000001, DX
+
+L166:
+	CMPQ DX, n+48(FP)
+	JL   L165
+	JMP  L152
+
+L163:
+	VXORPD       Z0, Z0, Z0
+	VXORPD       Z1, Z1, Z1
+	VXORPD       Z2, Z2, Z2
+	VXORPD       Z3, Z3, Z3
+	VBROADCASTSD c0<>+0(SB), Z4
+	VBROADCASTSD c1<>+0(SB), Z5
+	VBROADCASTSD c2<>+0(SB), Z6
+	VBROADCASTSD c3<>+0(SB), Z7
+	VBROADCASTSD c4<>+0(SB), Z8
+	VBROADCASTSD c5<>+0(SB), Z9
+	VBROADCASTSD c6<>+0(SB), Z10
+	VBROADCASTSD c7<>+0(SB), Z11
+	MOVQ         cursors+0(FP), AX
+	MOVQ         80(AX), CX
+	VMOVUPD      (CX), Z0
+	CMPQ         count+8(FP), $0x01
+	JLE          L168
+	ADDQ         size+16(FP), AX
+	MOVQ         80(AX), CX
+	VMOVUPD      (CX), Z1
+	CMPQ         count+8(FP), $0x02
+	JLE          L168
+	ADDQ         size+16(FP), AX
+	MOVQ         80(AX), CX
+	VMOVUPD      (CX), Z2
+	CMPQ         count+8(FP), $0x03
+	JLE          L168
+	ADDQ         size+16(FP), AX
+	MOVQ         80(AX), AX
+	VMOVUPD      (AX), Z3
+
+L168:
+	MOVQ stride+40(FP), AX
+	SHLQ $0x03, AX
+	MOVQ width+32(FP), CX
+	SHLQ $0x03, CX
+	XORQ DX, DX
+	JMP  L170
+
+L169:
+	MOVQ         cursors+0(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      Z0, Z4, Z12
+	VBROADCASTSD (SI), Z13
+	VMULPD       Z13, Z12, Z12
+	ADDQ         AX, SI
+	VMULPD       (R8), Z12, Z13
+	VPERMPD      Z0, Z5, Z14
+	VBROADCASTSD (SI), Z15
+	VMULPD       Z15, Z14, Z14
+	ADDQ         AX, SI
+	VMULPD       64(R8), Z14, Z15
+	VPERMPD      Z0, Z6, Z16
+	VBROADCASTSD (SI), Z17
+	VMULPD       Z17, Z16, Z16
+	ADDQ         AX, SI
+	VADDPD       Z16, Z12, Z12
+	VFMADD231PD  128(R8), Z16, Z13
+	VPERMPD      Z0, Z7, Z16
+	VBROADCASTSD (SI), Z17
+	VMULPD       Z17, Z16, Z16
+	ADDQ         AX, SI
+	VADDPD       Z16, Z14, Z14
+	VFMADD231PD  192(R8), Z16, Z15
+	VPERMPD      Z0, Z8, Z16
+	VBROADCASTSD (SI), Z17
+	VMULPD       Z17, Z16, Z16
+	ADDQ         AX, SI
+	VADDPD       Z16, Z12, Z12
+	VFMADD231PD  256(R8), Z16, Z13
+	VPERMPD      Z0, Z9, Z16
+	VBROADCASTSD (SI), Z17
+	VMULPD       Z17, Z16, Z16
+	ADDQ         AX, SI
+	VADDPD       Z16, Z14, Z14
+	VFMADD231PD  320(R8), Z16, Z15
+	VPERMPD      Z0, Z10, Z16
+	VBROADCASTSD (SI), Z17
+	VMULPD       Z17, Z16, Z16
+	ADDQ         AX, SI
+	VADDPD       Z16, Z12, Z12
+	VFMADD231PD  384(R8), Z16, Z13
+	VPERMPD      Z0, Z11, Z0
+	VBROADCASTSD (SI), Z16
+	VMULPD       Z16, Z0, Z0
+	ADDQ         AX, SI
+	VADDPD       Z0, Z14, Z14
+	VFMADD231PD  448(R8), Z0, Z15
+	VADDPD       Z14, Z12, Z12
+	VADDPD       Z15, Z13, Z13
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Z0
+	VANDPD       Z0, Z12, Z12
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Z0
+	VPSUBQ       Z12, Z0, Z0
+	VMULPD       Z0, Z13, Z0
+	VMOVUPD      Z0, (DI)
+	VMOVUPD      (BX), Z13
+	VMINPD       Z13, Z0, Z13
+	VMOVUPD      Z13, (BX)
+	VMOVQ        X12, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x01
+	JLE          L171
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      Z1, Z4, Z12
+	VBROADCASTSD (SI), Z13
+	VMULPD       Z13, Z12, Z12
+	ADDQ         AX, SI
+	VMULPD       (R8), Z12, Z13
+	VPERMPD      Z1, Z5, Z14
+	VBROADCASTSD (SI), Z15
+	VMULPD       Z15, Z14, Z14
+	ADDQ         AX, SI
+	VMULPD       64(R8), Z14, Z15
+	VPERMPD      Z1, Z6, Z16
+	VBROADCASTSD (SI), Z17
+	VMULPD       Z17, Z16, Z16
+	ADDQ         AX, SI
+	VADDPD       Z16, Z12, Z12
+	VFMADD231PD  128(R8), Z16, Z13
+	VPERMPD      Z1, Z7, Z16
+	VBROADCASTSD (SI), Z17
+	VMULPD       Z17, Z16, Z16
+	ADDQ         AX, SI
+	VADDPD       Z16, Z14, Z14
+	VFMADD231PD  192(R8), Z16, Z15
+	VPERMPD      Z1, Z8, Z16
+	VBROADCASTSD (SI), Z17
+	VMULPD       Z17, Z16, Z16
+	ADDQ         AX, SI
+	VADDPD       Z16, Z12, Z12
+	VFMADD231PD  256(R8), Z16, Z13
+	VPERMPD      Z1, Z9, Z16
+	VBROADCASTSD (SI), Z17
+	VMULPD       Z17, Z16, Z16
+	ADDQ         AX, SI
+	VADDPD       Z16, Z14, Z14
+	VFMADD231PD  320(R8), Z16, Z15
+	VPERMPD      Z1, Z10, Z16
+	VBROADCASTSD (SI), Z17
+	VMULPD       Z17, Z16, Z16
+	ADDQ         AX, SI
+	VADDPD       Z16, Z12, Z12
+	VFMADD231PD  384(R8), Z16, Z13
+	VPERMPD      Z1, Z11, Z1
+	VBROADCASTSD (SI), Z16
+	VMULPD       Z16, Z1, Z1
+	ADDQ         AX, SI
+	VADDPD       Z1, Z14, Z14
+	VFMADD231PD  448(R8), Z1, Z15
+	VADDPD       Z14, Z12, Z12
+	VADDPD       Z15, Z13, Z13
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Z1
+	VANDPD       Z1, Z12, Z12
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Z1
+	VPSUBQ       Z12, Z1, Z1
+	VMULPD       Z1, Z13, Z1
+	VMOVUPD      Z1, (DI)
+	VMOVUPD      (BX), Z13
+	VMINPD       Z13, Z1, Z13
+	VMOVUPD      Z13, (BX)
+	VMOVQ        X12, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x02
+	JLE          L171
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      Z2, Z4, Z12
+	VBROADCASTSD (SI), Z13
+	VMULPD       Z13, Z12, Z12
+	ADDQ         AX, SI
+	VMULPD       (R8), Z12, Z13
+	VPERMPD      Z2, Z5, Z14
+	VBROADCASTSD (SI), Z15
+	VMULPD       Z15, Z14, Z14
+	ADDQ         AX, SI
+	VMULPD       64(R8), Z14, Z15
+	VPERMPD      Z2, Z6, Z16
+	VBROADCASTSD (SI), Z17
+	VMULPD       Z17, Z16, Z16
+	ADDQ         AX, SI
+	VADDPD       Z16, Z12, Z12
+	VFMADD231PD  128(R8), Z16, Z13
+	VPERMPD      Z2, Z7, Z16
+	VBROADCASTSD (SI), Z17
+	VMULPD       Z17, Z16, Z16
+	ADDQ         AX, SI
+	VADDPD       Z16, Z14, Z14
+	VFMADD231PD  192(R8), Z16, Z15
+	VPERMPD      Z2, Z8, Z16
+	VBROADCASTSD (SI), Z17
+	VMULPD       Z17, Z16, Z16
+	ADDQ         AX, SI
+	VADDPD       Z16, Z12, Z12
+	VFMADD231PD  256(R8), Z16, Z13
+	VPERMPD      Z2, Z9, Z16
+	VBROADCASTSD (SI), Z17
+	VMULPD       Z17, Z16, Z16
+	ADDQ         AX, SI
+	VADDPD       Z16, Z14, Z14
+	VFMADD231PD  320(R8), Z16, Z15
+	VPERMPD      Z2, Z10, Z16
+	VBROADCASTSD (SI), Z17
+	VMULPD       Z17, Z16, Z16
+	ADDQ         AX, SI
+	VADDPD       Z16, Z12, Z12
+	VFMADD231PD  384(R8), Z16, Z13
+	VPERMPD      Z2, Z11, Z2
+	VBROADCASTSD (SI), Z16
+	VMULPD       Z16, Z2, Z2
+	ADDQ         AX, SI
+	VADDPD       Z2, Z14, Z14
+	VFMADD231PD  448(R8), Z2, Z15
+	VADDPD       Z14, Z12, Z12
+	VADDPD       Z15, Z13, Z13
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Z2
+	VANDPD       Z2, Z12, Z12
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Z2
+	VPSUBQ       Z12, Z2, Z2
+	VMULPD       Z2, Z13, Z2
+	VMOVUPD      Z2, (DI)
+	VMOVUPD      (BX), Z13
+	VMINPD       Z13, Z2, Z13
+	VMOVUPD      Z13, (BX)
+	VMOVQ        X12, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x03
+	JLE          L171
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      Z3, Z4, Z12
+	VBROADCASTSD (SI), Z13
+	VMULPD       Z13, Z12, Z12
+	ADDQ         AX, SI
+	VMULPD       (R8), Z12, Z13
+	VPERMPD      Z3, Z5, Z14
+	VBROADCASTSD (SI), Z15
+	VMULPD       Z15, Z14, Z14
+	ADDQ         AX, SI
+	VMULPD       64(R8), Z14, Z15
+	VPERMPD      Z3, Z6, Z16
+	VBROADCASTSD (SI), Z17
+	VMULPD       Z17, Z16, Z16
+	ADDQ         AX, SI
+	VADDPD       Z16, Z12, Z12
+	VFMADD231PD  128(R8), Z16, Z13
+	VPERMPD      Z3, Z7, Z16
+	VBROADCASTSD (SI), Z17
+	VMULPD       Z17, Z16, Z16
+	ADDQ         AX, SI
+	VADDPD       Z16, Z14, Z14
+	VFMADD231PD  192(R8), Z16, Z15
+	VPERMPD      Z3, Z8, Z16
+	VBROADCASTSD (SI), Z17
+	VMULPD       Z17, Z16, Z16
+	ADDQ         AX, SI
+	VADDPD       Z16, Z12, Z12
+	VFMADD231PD  256(R8), Z16, Z13
+	VPERMPD      Z3, Z9, Z16
+	VBROADCASTSD (SI), Z17
+	VMULPD       Z17, Z16, Z16
+	ADDQ         AX, SI
+	VADDPD       Z16, Z14, Z14
+	VFMADD231PD  320(R8), Z16, Z15
+	VPERMPD      Z3, Z10, Z16
+	VBROADCASTSD (SI), Z17
+	VMULPD       Z17, Z16, Z16
+	ADDQ         AX, SI
+	VADDPD       Z16, Z12, Z12
+	VFMADD231PD  384(R8), Z16, Z13
+	VPERMPD      Z3, Z11, Z3
+	VBROADCASTSD (SI), Z16
+	VMULPD       Z16, Z3, Z3
+	ADDQ         AX, SI
+	VADDPD       Z3, Z14, Z14
+	VFMADD231PD  448(R8), Z3, Z15
+	VADDPD       Z14, Z12, Z12
+	VADDPD       Z15, Z13, Z13
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Z3
+	VANDPD       Z3, Z12, Z12
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Z3
+	VPSUBQ       Z12, Z3, Z3
+	VMULPD       Z3, Z13, Z3
+	VMOVUPD      Z3, (DI)
+	VMOVUPD      (BX), Z13
+	VMINPD       Z13, Z3, Z13
+	VMOVUPD      Z13, (BX)
+	VMOVQ        X12, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+
+L171:
+	ADDQ $0x00000001, DX
+
+L170:
+	CMPQ DX, n+48(FP)
+	JL   L169
+
+L152:
+	VZEROUPPER
+	RET
+
+L151:
+	CMPQ    states+24(FP), $0x00000005
+	JG      L173
+	VXORPD  Y0, Y0, Y0
+	VXORPD  Y1, Y1, Y1
+	VXORPD  Y2, Y2, Y2
+	VXORPD  Y3, Y3, Y3
+	VXORPD  Y4, Y4, Y4
+	VXORPD  Y5, Y5, Y5
+	VXORPD  Y6, Y6, Y6
+	VXORPD  Y7, Y7, Y7
+	MOVQ    cursors+0(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y0
+	MOVQ    80(AX), CX
+	VMOVUPD 32(CX), Y1
+	CMPQ    count+8(FP), $0x01
+	JLE     L174
+	ADDQ    size+16(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y2
+	MOVQ    80(AX), CX
+	VMOVUPD 32(CX), Y3
+	CMPQ    count+8(FP), $0x02
+	JLE     L174
+	ADDQ    size+16(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y4
+	MOVQ    80(AX), CX
+	VMOVUPD 32(CX), Y5
+	CMPQ    count+8(FP), $0x03
+	JLE     L174
+	ADDQ    size+16(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y6
+	MOVQ    80(AX), AX
+	VMOVUPD 32(AX), Y7
+
+L174:
+	MOVQ stride+40(FP), AX
+	SHLQ $0x03, AX
+	MOVQ width+32(FP), CX
+	SHLQ $0x03, CX
+	XORQ DX, DX
+	JMP  L176
+
+L175:
+	MOVQ         cursors+0(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y0, Y8
+	VBROADCASTSD (SI), Y9
+	VMULPD       Y9, Y8, Y8
+	ADDQ         AX, SI
+	VMULPD       (R8), Y8, Y9
+	VMULPD       32(R8), Y8, Y10
+	VPERMPD      $0x55, Y0, Y11
+	VBROADCASTSD (SI), Y12
+	VMULPD       Y12, Y11, Y11
+	ADDQ         AX, SI
+	VMULPD       64(R8), Y11, Y12
+	VMULPD       96(R8), Y11, Y13
+	VPERMPD      $0xaa, Y0, Y14
+	VBROADCASTSD (SI), Y15
+	VMULPD       Y15, Y14, Y14
+	ADDQ         AX, SI
+	VADDPD       Y14, Y8, Y8
+	VFMADD231PD  128(R8), Y14, Y9
+	VFMADD231PD  160(R8), Y14, Y10
+	VPERMPD      $0xff, Y0, Y0
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y0, Y0
+	ADDQ         AX, SI
+	VADDPD       Y0, Y11, Y11
+	VFMADD231PD  192(R8), Y0, Y12
+	VFMADD231PD  224(R8), Y0, Y13
+	VPERMPD      $0x00, Y1, Y0
+	VBROADCASTSD (SI), Y1
+	VMULPD       Y1, Y0, Y0
+	ADDQ         AX, SI
+	VADDPD       Y0, Y8, Y8
+	VFMADD231PD  256(R8), Y0, Y9
+	VFMADD231PD  288(R8), Y0, Y10
+	VADDPD       Y11, Y8, Y8
+	VADDPD       Y12, Y9, Y9
+	VADDPD       Y13, Y10, Y10
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y0
+	VANDPD       Y0, Y8, Y8
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y1
+	VPSUBQ       Y8, Y1, Y1
+	VMULPD       Y1, Y9, Y0
+	VMULPD       Y1, Y10, Y1
+	VMOVUPD      Y0, (DI)
+	VMOVUPD      Y1, 32(DI)
+	VMOVUPD      (BX), Y9
+	VMINPD       Y9, Y0, Y9
+	VMINPD       Y9, Y1, Y9
+	VMOVUPD      Y9, (BX)
+	VMOVQ        X8, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x01
+	JLE          L177
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y2, Y8
+	VBROADCASTSD (SI), Y9
+	VMULPD       Y9, Y8, Y8
+	ADDQ         AX, SI
+	VMULPD       (R8), Y8, Y9
+	VMULPD       32(R8), Y8, Y10
+	VPERMPD      $0x55, Y2, Y11
+	VBROADCASTSD (SI), Y12
+	VMULPD       Y12, Y11, Y11
+	ADDQ         AX, SI
+	VMULPD       64(R8), Y11, Y12
+	VMULPD       96(R8), Y11, Y13
+	VPERMPD      $0xaa, Y2, Y14
+	VBROADCASTSD (SI), Y15
+	VMULPD       Y15, Y14, Y14
+	ADDQ         AX, SI
+	VADDPD       Y14, Y8, Y8
+	VFMADD231PD  128(R8), Y14, Y9
+	VFMADD231PD  160(R8), Y14, Y10
+	VPERMPD      $0xff, Y2, Y2
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y2, Y2
+	ADDQ         AX, SI
+	VADDPD       Y2, Y11, Y11
+	VFMADD231PD  192(R8), Y2, Y12
+	VFMADD231PD  224(R8), Y2, Y13
+	VPERMPD      $0x00, Y3, Y2
+	VBROADCASTSD (SI), Y3
+	VMULPD       Y3, Y2, Y2
+	ADDQ         AX, SI
+	VADDPD       Y2, Y8, Y8
+	VFMADD231PD  256(R8), Y2, Y9
+	VFMADD231PD  288(R8), Y2, Y10
+	VADDPD       Y11, Y8, Y8
+	VADDPD       Y12, Y9, Y9
+	VADDPD       Y13, Y10, Y10
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y2
+	VANDPD       Y2, Y8, Y8
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y3
+	VPSUBQ       Y8, Y3, Y3
+	VMULPD       Y3, Y9, Y2
+	VMULPD       Y3, Y10, Y3
+	VMOVUPD      Y2, (DI)
+	VMOVUPD      Y3, 32(DI)
+	VMOVUPD      (BX), Y9
+	VMINPD       Y9, Y2, Y9
+	VMINPD       Y9, Y3, Y9
+	VMOVUPD      Y9, (BX)
+	VMOVQ        X8, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x02
+	JLE          L177
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y4, Y8
+	VBROADCASTSD (SI), Y9
+	VMULPD       Y9, Y8, Y8
+	ADDQ         AX, SI
+	VMULPD       (R8), Y8, Y9
+	VMULPD       32(R8), Y8, Y10
+	VPERMPD      $0x55, Y4, Y11
+	VBROADCASTSD (SI), Y12
+	VMULPD       Y12, Y11, Y11
+	ADDQ         AX, SI
+	VMULPD       64(R8), Y11, Y12
+	VMULPD       96(R8), Y11, Y13
+	VPERMPD      $0xaa, Y4, Y14
+	VBROADCASTSD (SI), Y15
+	VMULPD       Y15, Y14, Y14
+	ADDQ         AX, SI
+	VADDPD       Y14, Y8, Y8
+	VFMADD231PD  128(R8), Y14, Y9
+	VFMADD231PD  160(R8), Y14, Y10
+	VPERMPD      $0xff, Y4, Y4
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y4, Y4
+	ADDQ         AX, SI
+	VADDPD       Y4, Y11, Y11
+	VFMADD231PD  192(R8), Y4, Y12
+	VFMADD231PD  224(R8), Y4, Y13
+	VPERMPD      $0x00, Y5, Y4
+	VBROADCASTSD (SI), Y5
+	VMULPD       Y5, Y4, Y4
+	ADDQ         AX, SI
+	VADDPD       Y4, Y8, Y8
+	VFMADD231PD  256(R8), Y4, Y9
+	VFMADD231PD  288(R8), Y4, Y10
+	VADDPD       Y11, Y8, Y8
+	VADDPD       Y12, Y9, Y9
+	VADDPD       Y13, Y10, Y10
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y4
+	VANDPD       Y4, Y8, Y8
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y5
+	VPSUBQ       Y8, Y5, Y5
+	VMULPD       Y5, Y9, Y4
+	VMULPD       Y5, Y10, Y5
+	VMOVUPD      Y4, (DI)
+	VMOVUPD      Y5, 32(DI)
+	VMOVUPD      (BX), Y9
+	VMINPD       Y9, Y4, Y9
+	VMINPD       Y9, Y5, Y9
+	VMOVUPD      Y9, (BX)
+	VMOVQ        X8, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x03
+	JLE          L177
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y6, Y8
+	VBROADCASTSD (SI), Y9
+	VMULPD       Y9, Y8, Y8
+	ADDQ         AX, SI
+	VMULPD       (R8), Y8, Y9
+	VMULPD       32(R8), Y8, Y10
+	VPERMPD      $0x55, Y6, Y11
+	VBROADCASTSD (SI), Y12
+	VMULPD       Y12, Y11, Y11
+	ADDQ         AX, SI
+	VMULPD       64(R8), Y11, Y12
+	VMULPD       96(R8), Y11, Y13
+	VPERMPD      $0xaa, Y6, Y14
+	VBROADCASTSD (SI), Y15
+	VMULPD       Y15, Y14, Y14
+	ADDQ         AX, SI
+	VADDPD       Y14, Y8, Y8
+	VFMADD231PD  128(R8), Y14, Y9
+	VFMADD231PD  160(R8), Y14, Y10
+	VPERMPD      $0xff, Y6, Y6
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y6, Y6
+	ADDQ         AX, SI
+	VADDPD       Y6, Y11, Y11
+	VFMADD231PD  192(R8), Y6, Y12
+	VFMADD231PD  224(R8), Y6, Y13
+	VPERMPD      $0x00, Y7, Y6
+	VBROADCASTSD (SI), Y7
+	VMULPD       Y7, Y6, Y6
+	ADDQ         AX, SI
+	VADDPD       Y6, Y8, Y8
+	VFMADD231PD  256(R8), Y6, Y9
+	VFMADD231PD  288(R8), Y6, Y10
+	VADDPD       Y11, Y8, Y8
+	VADDPD       Y12, Y9, Y9
+	VADDPD       Y13, Y10, Y10
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y6
+	VANDPD       Y6, Y8, Y8
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y7
+	VPSUBQ       Y8, Y7, Y7
+	VMULPD       Y7, Y9, Y6
+	VMULPD       Y7, Y10, Y7
+	VMOVUPD      Y6, (DI)
+	VMOVUPD      Y7, 32(DI)
+	VMOVUPD      (BX), Y9
+	VMINPD       Y9, Y6, Y9
+	VMINPD       Y9, Y7, Y9
+	VMOVUPD      Y9, (BX)
+	VMOVQ        X8, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+
+L177:
+	ADDQ $0x00000001, DX
+
+L176:
+	CMPQ DX, n+48(FP)
+	JL   L175
+	JMP  L172
+
+L173:
+	CMPQ    states+24(FP), $0x00000006
+	JG      L178
+	VXORPD  Y0, Y0, Y0
+	VXORPD  Y1, Y1, Y1
+	VXORPD  Y2, Y2, Y2
+	VXORPD  Y3, Y3, Y3
+	VXORPD  Y4, Y4, Y4
+	VXORPD  Y5, Y5, Y5
+	VXORPD  Y6, Y6, Y6
+	VXORPD  Y7, Y7, Y7
+	MOVQ    cursors+0(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y0
+	MOVQ    80(AX), CX
+	VMOVUPD 32(CX), Y1
+	CMPQ    count+8(FP), $0x01
+	JLE     L179
+	ADDQ    size+16(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y2
+	MOVQ    80(AX), CX
+	VMOVUPD 32(CX), Y3
+	CMPQ    count+8(FP), $0x02
+	JLE     L179
+	ADDQ    size+16(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y4
+	MOVQ    80(AX), CX
+	VMOVUPD 32(CX), Y5
+	CMPQ    count+8(FP), $0x03
+	JLE     L179
+	ADDQ    size+16(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y6
+	MOVQ    80(AX), AX
+	VMOVUPD 32(AX), Y7
+
+L179:
+	MOVQ stride+40(FP), AX
+	SHLQ $0x03, AX
+	MOVQ width+32(FP), CX
+	SHLQ $0x03, CX
+	XORQ DX, DX
+	JMP  L181
+
+L180:
+	MOVQ         cursors+0(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y0, Y8
+	VBROADCASTSD (SI), Y9
+	VMULPD       Y9, Y8, Y8
+	ADDQ         AX, SI
+	VMULPD       (R8), Y8, Y9
+	VMULPD       32(R8), Y8, Y10
+	VPERMPD      $0x55, Y0, Y11
+	VBROADCASTSD (SI), Y12
+	VMULPD       Y12, Y11, Y11
+	ADDQ         AX, SI
+	VMULPD       64(R8), Y11, Y12
+	VMULPD       96(R8), Y11, Y13
+	VPERMPD      $0xaa, Y0, Y14
+	VBROADCASTSD (SI), Y15
+	VMULPD       Y15, Y14, Y14
+	ADDQ         AX, SI
+	VADDPD       Y14, Y8, Y8
+	VFMADD231PD  128(R8), Y14, Y9
+	VFMADD231PD  160(R8), Y14, Y10
+	VPERMPD      $0xff, Y0, Y0
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y0, Y0
+	ADDQ         AX, SI
+	VADDPD       Y0, Y11, Y11
+	VFMADD231PD  192(R8), Y0, Y12
+	VFMADD231PD  224(R8), Y0, Y13
+	VPERMPD      $0x00, Y1, Y0
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y0, Y0
+	ADDQ         AX, SI
+	VADDPD       Y0, Y8, Y8
+	VFMADD231PD  256(R8), Y0, Y9
+	VFMADD231PD  288(R8), Y0, Y10
+	VPERMPD      $0x55, Y1, Y0
+	VBROADCASTSD (SI), Y1
+	VMULPD       Y1, Y0, Y0
+	ADDQ         AX, SI
+	VADDPD       Y0, Y11, Y11
+	VFMADD231PD  320(R8), Y0, Y12
+	VFMADD231PD  352(R8), Y0, Y13
+	VADDPD       Y11, Y8, Y8
+	VADDPD       Y12, Y9, Y9
+	VADDPD       Y13, Y10, Y10
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y0
+	VANDPD       Y0, Y8, Y8
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y1
+	VPSUBQ       Y8, Y1, Y1
+	VMULPD       Y1, Y9, Y0
+	VMULPD       Y1, Y10, Y1
+	VMOVUPD      Y0, (DI)
+	VMOVUPD      Y1, 32(DI)
+	VMOVUPD      (BX), Y9
+	VMINPD       Y9, Y0, Y9
+	VMINPD       Y9, Y1, Y9
+	VMOVUPD      Y9, (BX)
+	VMOVQ        X8, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x01
+	JLE          L182
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y2, Y8
+	VBROADCASTSD (SI), Y9
+	VMULPD       Y9, Y8, Y8
+	ADDQ         AX, SI
+	VMULPD       (R8), Y8, Y9
+	VMULPD       32(R8), Y8, Y10
+	VPERMPD      $0x55, Y2, Y11
+	VBROADCASTSD (SI), Y12
+	VMULPD       Y12, Y11, Y11
+	ADDQ         AX, SI
+	VMULPD       64(R8), Y11, Y12
+	VMULPD       96(R8), Y11, Y13
+	VPERMPD      $0xaa, Y2, Y14
+	VBROADCASTSD (SI), Y15
+	VMULPD       Y15, Y14, Y14
+	ADDQ         AX, SI
+	VADDPD       Y14, Y8, Y8
+	VFMADD231PD  128(R8), Y14, Y9
+	VFMADD231PD  160(R8), Y14, Y10
+	VPERMPD      $0xff, Y2, Y2
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y2, Y2
+	ADDQ         AX, SI
+	VADDPD       Y2, Y11, Y11
+	VFMADD231PD  192(R8), Y2, Y12
+	VFMADD231PD  224(R8), Y2, Y13
+	VPERMPD      $0x00, Y3, Y2
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y2, Y2
+	ADDQ         AX, SI
+	VADDPD       Y2, Y8, Y8
+	VFMADD231PD  256(R8), Y2, Y9
+	VFMADD231PD  288(R8), Y2, Y10
+	VPERMPD      $0x55, Y3, Y2
+	VBROADCASTSD (SI), Y3
+	VMULPD       Y3, Y2, Y2
+	ADDQ         AX, SI
+	VADDPD       Y2, Y11, Y11
+	VFMADD231PD  320(R8), Y2, Y12
+	VFMADD231PD  352(R8), Y2, Y13
+	VADDPD       Y11, Y8, Y8
+	VADDPD       Y12, Y9, Y9
+	VADDPD       Y13, Y10, Y10
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y2
+	VANDPD       Y2, Y8, Y8
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y3
+	VPSUBQ       Y8, Y3, Y3
+	VMULPD       Y3, Y9, Y2
+	VMULPD       Y3, Y10, Y3
+	VMOVUPD      Y2, (DI)
+	VMOVUPD      Y3, 32(DI)
+	VMOVUPD      (BX), Y9
+	VMINPD       Y9, Y2, Y9
+	VMINPD       Y9, Y3, Y9
+	VMOVUPD      Y9, (BX)
+	VMOVQ        X8, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x02
+	JLE          L182
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y4, Y8
+	VBROADCASTSD (SI), Y9
+	VMULPD       Y9, Y8, Y8
+	ADDQ         AX, SI
+	VMULPD       (R8), Y8, Y9
+	VMULPD       32(R8), Y8, Y10
+	VPERMPD      $0x55, Y4, Y11
+	VBROADCASTSD (SI), Y12
+	VMULPD       Y12, Y11, Y11
+	ADDQ         AX, SI
+	VMULPD       64(R8), Y11, Y12
+	VMULPD       96(R8), Y11, Y13
+	VPERMPD      $0xaa, Y4, Y14
+	VBROADCASTSD (SI), Y15
+	VMULPD       Y15, Y14, Y14
+	ADDQ         AX, SI
+	VADDPD       Y14, Y8, Y8
+	VFMADD231PD  128(R8), Y14, Y9
+	VFMADD231PD  160(R8), Y14, Y10
+	VPERMPD      $0xff, Y4, Y4
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y4, Y4
+	ADDQ         AX, SI
+	VADDPD       Y4, Y11, Y11
+	VFMADD231PD  192(R8), Y4, Y12
+	VFMADD231PD  224(R8), Y4, Y13
+	VPERMPD      $0x00, Y5, Y4
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y4, Y4
+	ADDQ         AX, SI
+	VADDPD       Y4, Y8, Y8
+	VFMADD231PD  256(R8), Y4, Y9
+	VFMADD231PD  288(R8), Y4, Y10
+	VPERMPD      $0x55, Y5, Y4
+	VBROADCASTSD (SI), Y5
+	VMULPD       Y5, Y4, Y4
+	ADDQ         AX, SI
+	VADDPD       Y4, Y11, Y11
+	VFMADD231PD  320(R8), Y4, Y12
+	VFMADD231PD  352(R8), Y4, Y13
+	VADDPD       Y11, Y8, Y8
+	VADDPD       Y12, Y9, Y9
+	VADDPD       Y13, Y10, Y10
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y4
+	VANDPD       Y4, Y8, Y8
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y5
+	VPSUBQ       Y8, Y5, Y5
+	VMULPD       Y5, Y9, Y4
+	VMULPD       Y5, Y10, Y5
+	VMOVUPD      Y4, (DI)
+	VMOVUPD      Y5, 32(DI)
+	VMOVUPD      (BX), Y9
+	VMINPD       Y9, Y4, Y9
+	VMINPD       Y9, Y5, Y9
+	VMOVUPD      Y9, (BX)
+	VMOVQ        X8, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x03
+	JLE          L182
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y6, Y8
+	VBROADCASTSD (SI), Y9
+	VMULPD       Y9, Y8, Y8
+	ADDQ         AX, SI
+	VMULPD       (R8), Y8, Y9
+	VMULPD       32(R8), Y8, Y10
+	VPERMPD      $0x55, Y6, Y11
+	VBROADCASTSD (SI), Y12
+	VMULPD       Y12, Y11, Y11
+	ADDQ         AX, SI
+	VMULPD       64(R8), Y11, Y12
+	VMULPD       96(R8), Y11, Y13
+	VPERMPD      $0xaa, Y6, Y14
+	VBROADCASTSD (SI), Y15
+	VMULPD       Y15, Y14, Y14
+	ADDQ         AX, SI
+	VADDPD       Y14, Y8, Y8
+	VFMADD231PD  128(R8), Y14, Y9
+	VFMADD231PD  160(R8), Y14, Y10
+	VPERMPD      $0xff, Y6, Y6
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y6, Y6
+	ADDQ         AX, SI
+	VADDPD       Y6, Y11, Y11
+	VFMADD231PD  192(R8), Y6, Y12
+	VFMADD231PD  224(R8), Y6, Y13
+	VPERMPD      $0x00, Y7, Y6
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y6, Y6
+	ADDQ         AX, SI
+	VADDPD       Y6, Y8, Y8
+	VFMADD231PD  256(R8), Y6, Y9
+	VFMADD231PD  288(R8), Y6, Y10
+	VPERMPD      $0x55, Y7, Y6
+	VBROADCASTSD (SI), Y7
+	VMULPD       Y7, Y6, Y6
+	ADDQ         AX, SI
+	VADDPD       Y6, Y11, Y11
+	VFMADD231PD  320(R8), Y6, Y12
+	VFMADD231PD  352(R8), Y6, Y13
+	VADDPD       Y11, Y8, Y8
+	VADDPD       Y12, Y9, Y9
+	VADDPD       Y13, Y10, Y10
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y6
+	VANDPD       Y6, Y8, Y8
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y7
+	VPSUBQ       Y8, Y7, Y7
+	VMULPD       Y7, Y9, Y6
+	VMULPD       Y7, Y10, Y7
+	VMOVUPD      Y6, (DI)
+	VMOVUPD      Y7, 32(DI)
+	VMOVUPD      (BX), Y9
+	VMINPD       Y9, Y6, Y9
+	VMINPD       Y9, Y7, Y9
+	VMOVUPD      Y9, (BX)
+	VMOVQ        X8, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+
+L182:
+	ADDQ $0x00000001, DX
+
+L181:
+	CMPQ DX, n+48(FP)
+	JL   L180
+	JMP  L172
+
+L178:
+	CMPQ    states+24(FP), $0x00000007
+	JG      L183
+	VXORPD  Y0, Y0, Y0
+	VXORPD  Y1, Y1, Y1
+	VXORPD  Y2, Y2, Y2
+	VXORPD  Y3, Y3, Y3
+	VXORPD  Y4, Y4, Y4
+	VXORPD  Y5, Y5, Y5
+	VXORPD  Y6, Y6, Y6
+	VXORPD  Y7, Y7, Y7
+	MOVQ    cursors+0(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y0
+	MOVQ    80(AX), CX
+	VMOVUPD 32(CX), Y1
+	CMPQ    count+8(FP), $0x01
+	JLE     L184
+	ADDQ    size+16(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y2
+	MOVQ    80(AX), CX
+	VMOVUPD 32(CX), Y3
+	CMPQ    count+8(FP), $0x02
+	JLE     L184
+	ADDQ    size+16(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y4
+	MOVQ    80(AX), CX
+	VMOVUPD 32(CX), Y5
+	CMPQ    count+8(FP), $0x03
+	JLE     L184
+	ADDQ    size+16(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y6
+	MOVQ    80(AX), AX
+	VMOVUPD 32(AX), Y7
+
+L184:
+	MOVQ stride+40(FP), AX
+	SHLQ $0x03, AX
+	MOVQ width+32(FP), CX
+	SHLQ $0x03, CX
+	XORQ DX, DX
+	JMP  L186
+
+L185:
+	MOVQ         cursors+0(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y0, Y8
+	VBROADCASTSD (SI), Y9
+	VMULPD       Y9, Y8, Y8
+	ADDQ         AX, SI
+	VMULPD       (R8), Y8, Y9
+	VMULPD       32(R8), Y8, Y10
+	VPERMPD      $0x55, Y0, Y11
+	VBROADCASTSD (SI), Y12
+	VMULPD       Y12, Y11, Y11
+	ADDQ         AX, SI
+	VMULPD       64(R8), Y11, Y12
+	VMULPD       96(R8), Y11, Y13
+	VPERMPD      $0xaa, Y0, Y14
+	VBROADCASTSD (SI), Y15
+	VMULPD       Y15, Y14, Y14
+	ADDQ         AX, SI
+	VADDPD       Y14, Y8, Y8
+	VFMADD231PD  128(R8), Y14, Y9
+	VFMADD231PD  160(R8), Y14, Y10
+	VPERMPD      $0xff, Y0, Y0
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y0, Y0
+	ADDQ         AX, SI
+	VADDPD       Y0, Y11, Y11
+	VFMADD231PD  192(R8), Y0, Y12
+	VFMADD231PD  224(R8), Y0, Y13
+	VPERMPD      $0x00, Y1, Y0
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y0, Y0
+	ADDQ         AX, SI
+	VADDPD       Y0, Y8, Y8
+	VFMADD231PD  256(R8), Y0, Y9
+	VFMADD231PD  288(R8), Y0, Y10
+	VPERMPD      $0x55, Y1, Y0
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y0, Y0
+	ADDQ         AX, SI
+	VADDPD       Y0, Y11, Y11
+	VFMADD231PD  320(R8), Y0, Y12
+	VFMADD231PD  352(R8), Y0, Y13
+	VPERMPD      $0xaa, Y1, Y0
+	VBROADCASTSD (SI), Y1
+	VMULPD       Y1, Y0, Y0
+	ADDQ         AX, SI
+	VADDPD       Y0, Y8, Y8
+	VFMADD231PD  384(R8), Y0, Y9
+	VFMADD231PD  416(R8), Y0, Y10
+	VADDPD       Y11, Y8, Y8
+	VADDPD       Y12, Y9, Y9
+	VADDPD       Y13, Y10, Y10
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y0
+	VANDPD       Y0, Y8, Y8
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y1
+	VPSUBQ       Y8, Y1, Y1
+	VMULPD       Y1, Y9, Y0
+	VMULPD       Y1, Y10, Y1
+	VMOVUPD      Y0, (DI)
+	VMOVUPD      Y1, 32(DI)
+	VMOVUPD      (BX), Y9
+	VMINPD       Y9, Y0, Y9
+	VMINPD       Y9, Y1, Y9
+	VMOVUPD      Y9, (BX)
+	VMOVQ        X8, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x01
+	JLE          L187
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y2, Y8
+	VBROADCASTSD (SI), Y9
+	VMULPD       Y9, Y8, Y8
+	ADDQ         AX, SI
+	VMULPD       (R8), Y8, Y9
+	VMULPD       32(R8), Y8, Y10
+	VPERMPD      $0x55, Y2, Y11
+	VBROADCASTSD (SI), Y12
+	VMULPD       Y12, Y11, Y11
+	ADDQ         AX, SI
+	VMULPD       64(R8), Y11, Y12
+	VMULPD       96(R8), Y11, Y13
+	VPERMPD      $0xaa, Y2, Y14
+	VBROADCASTSD (SI), Y15
+	VMULPD       Y15, Y14, Y14
+	ADDQ         AX, SI
+	VADDPD       Y14, Y8, Y8
+	VFMADD231PD  128(R8), Y14, Y9
+	VFMADD231PD  160(R8), Y14, Y10
+	VPERMPD      $0xff, Y2, Y2
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y2, Y2
+	ADDQ         AX, SI
+	VADDPD       Y2, Y11, Y11
+	VFMADD231PD  192(R8), Y2, Y12
+	VFMADD231PD  224(R8), Y2, Y13
+	VPERMPD      $0x00, Y3, Y2
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y2, Y2
+	ADDQ         AX, SI
+	VADDPD       Y2, Y8, Y8
+	VFMADD231PD  256(R8), Y2, Y9
+	VFMADD231PD  288(R8), Y2, Y10
+	VPERMPD      $0x55, Y3, Y2
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y2, Y2
+	ADDQ         AX, SI
+	VADDPD       Y2, Y11, Y11
+	VFMADD231PD  320(R8), Y2, Y12
+	VFMADD231PD  352(R8), Y2, Y13
+	VPERMPD      $0xaa, Y3, Y2
+	VBROADCASTSD (SI), Y3
+	VMULPD       Y3, Y2, Y2
+	ADDQ         AX, SI
+	VADDPD       Y2, Y8, Y8
+	VFMADD231PD  384(R8), Y2, Y9
+	VFMADD231PD  416(R8), Y2, Y10
+	VADDPD       Y11, Y8, Y8
+	VADDPD       Y12, Y9, Y9
+	VADDPD       Y13, Y10, Y10
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y2
+	VANDPD       Y2, Y8, Y8
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y3
+	VPSUBQ       Y8, Y3, Y3
+	VMULPD       Y3, Y9, Y2
+	VMULPD       Y3, Y10, Y3
+	VMOVUPD      Y2, (DI)
+	VMOVUPD      Y3, 32(DI)
+	VMOVUPD      (BX), Y9
+	VMINPD       Y9, Y2, Y9
+	VMINPD       Y9, Y3, Y9
+	VMOVUPD      Y9, (BX)
+	VMOVQ        X8, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x02
+	JLE          L187
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y4, Y8
+	VBROADCASTSD (SI), Y9
+	VMULPD       Y9, Y8, Y8
+	ADDQ         AX, SI
+	VMULPD       (R8), Y8, Y9
+	VMULPD       32(R8), Y8, Y10
+	VPERMPD      $0x55, Y4, Y11
+	VBROADCASTSD (SI), Y12
+	VMULPD       Y12, Y11, Y11
+	ADDQ         AX, SI
+	VMULPD       64(R8), Y11, Y12
+	VMULPD       96(R8), Y11, Y13
+	VPERMPD      $0xaa, Y4, Y14
+	VBROADCASTSD (SI), Y15
+	VMULPD       Y15, Y14, Y14
+	ADDQ         AX, SI
+	VADDPD       Y14, Y8, Y8
+	VFMADD231PD  128(R8), Y14, Y9
+	VFMADD231PD  160(R8), Y14, Y10
+	VPERMPD      $0xff, Y4, Y4
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y4, Y4
+	ADDQ         AX, SI
+	VADDPD       Y4, Y11, Y11
+	VFMADD231PD  192(R8), Y4, Y12
+	VFMADD231PD  224(R8), Y4, Y13
+	VPERMPD      $0x00, Y5, Y4
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y4, Y4
+	ADDQ         AX, SI
+	VADDPD       Y4, Y8, Y8
+	VFMADD231PD  256(R8), Y4, Y9
+	VFMADD231PD  288(R8), Y4, Y10
+	VPERMPD      $0x55, Y5, Y4
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y4, Y4
+	ADDQ         AX, SI
+	VADDPD       Y4, Y11, Y11
+	VFMADD231PD  320(R8), Y4, Y12
+	VFMADD231PD  352(R8), Y4, Y13
+	VPERMPD      $0xaa, Y5, Y4
+	VBROADCASTSD (SI), Y5
+	VMULPD       Y5, Y4, Y4
+	ADDQ         AX, SI
+	VADDPD       Y4, Y8, Y8
+	VFMADD231PD  384(R8), Y4, Y9
+	VFMADD231PD  416(R8), Y4, Y10
+	VADDPD       Y11, Y8, Y8
+	VADDPD       Y12, Y9, Y9
+	VADDPD       Y13, Y10, Y10
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y4
+	VANDPD       Y4, Y8, Y8
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y5
+	VPSUBQ       Y8, Y5, Y5
+	VMULPD       Y5, Y9, Y4
+	VMULPD       Y5, Y10, Y5
+	VMOVUPD      Y4, (DI)
+	VMOVUPD      Y5, 32(DI)
+	VMOVUPD      (BX), Y9
+	VMINPD       Y9, Y4, Y9
+	VMINPD       Y9, Y5, Y9
+	VMOVUPD      Y9, (BX)
+	VMOVQ        X8, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x03
+	JLE          L187
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y6, Y8
+	VBROADCASTSD (SI), Y9
+	VMULPD       Y9, Y8, Y8
+	ADDQ         AX, SI
+	VMULPD       (R8), Y8, Y9
+	VMULPD       32(R8), Y8, Y10
+	VPERMPD      $0x55, Y6, Y11
+	VBROADCASTSD (SI), Y12
+	VMULPD       Y12, Y11, Y11
+	ADDQ         AX, SI
+	VMULPD       64(R8), Y11, Y12
+	VMULPD       96(R8), Y11, Y13
+	VPERMPD      $0xaa, Y6, Y14
+	VBROADCASTSD (SI), Y15
+	VMULPD       Y15, Y14, Y14
+	ADDQ         AX, SI
+	VADDPD       Y14, Y8, Y8
+	VFMADD231PD  128(R8), Y14, Y9
+	VFMADD231PD  160(R8), Y14, Y10
+	VPERMPD      $0xff, Y6, Y6
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y6, Y6
+	ADDQ         AX, SI
+	VADDPD       Y6, Y11, Y11
+	VFMADD231PD  192(R8), Y6, Y12
+	VFMADD231PD  224(R8), Y6, Y13
+	VPERMPD      $0x00, Y7, Y6
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y6, Y6
+	ADDQ         AX, SI
+	VADDPD       Y6, Y8, Y8
+	VFMADD231PD  256(R8), Y6, Y9
+	VFMADD231PD  288(R8), Y6, Y10
+	VPERMPD      $0x55, Y7, Y6
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y6, Y6
+	ADDQ         AX, SI
+	VADDPD       Y6, Y11, Y11
+	VFMADD231PD  320(R8), Y6, Y12
+	VFMADD231PD  352(R8), Y6, Y13
+	VPERMPD      $0xaa, Y7, Y6
+	VBROADCASTSD (SI), Y7
+	VMULPD       Y7, Y6, Y6
+	ADDQ         AX, SI
+	VADDPD       Y6, Y8, Y8
+	VFMADD231PD  384(R8), Y6, Y9
+	VFMADD231PD  416(R8), Y6, Y10
+	VADDPD       Y11, Y8, Y8
+	VADDPD       Y12, Y9, Y9
+	VADDPD       Y13, Y10, Y10
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y6
+	VANDPD       Y6, Y8, Y8
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y7
+	VPSUBQ       Y8, Y7, Y7
+	VMULPD       Y7, Y9, Y6
+	VMULPD       Y7, Y10, Y7
+	VMOVUPD      Y6, (DI)
+	VMOVUPD      Y7, 32(DI)
+	VMOVUPD      (BX), Y9
+	VMINPD       Y9, Y6, Y9
+	VMINPD       Y9, Y7, Y9
+	VMOVUPD      Y9, (BX)
+	VMOVQ        X8, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+
+L187:
+	ADDQ $0x00000001, DX
+
+L186:
+	CMPQ DX, n+48(FP)
+	JL   L185
+	JMP  L172
+
+L183:
+	VXORPD  Y0, Y0, Y0
+	VXORPD  Y1, Y1, Y1
+	VXORPD  Y2, Y2, Y2
+	VXORPD  Y3, Y3, Y3
+	VXORPD  Y4, Y4, Y4
+	VXORPD  Y5, Y5, Y5
+	VXORPD  Y6, Y6, Y6
+	VXORPD  Y7, Y7, Y7
+	MOVQ    cursors+0(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y0
+	MOVQ    80(AX), CX
+	VMOVUPD 32(CX), Y1
+	CMPQ    count+8(FP), $0x01
+	JLE     L188
+	ADDQ    size+16(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y2
+	MOVQ    80(AX), CX
+	VMOVUPD 32(CX), Y3
+	CMPQ    count+8(FP), $0x02
+	JLE     L188
+	ADDQ    size+16(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y4
+	MOVQ    80(AX), CX
+	VMOVUPD 32(CX), Y5
+	CMPQ    count+8(FP), $0x03
+	JLE     L188
+	ADDQ    size+16(FP), AX
+	MOVQ    80(AX), CX
+	VMOVUPD (CX), Y6
+	MOVQ    80(AX), AX
+	VMOVUPD 32(AX), Y7
+
+L188:
+	MOVQ stride+40(FP), AX
+	SHLQ $0x03, AX
+	MOVQ width+32(FP), CX
+	SHLQ $0x03, CX
+	XORQ DX, DX
+	JMP  L190
+
+L189:
+	MOVQ         cursors+0(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y0, Y8
+	VBROADCASTSD (SI), Y9
+	VMULPD       Y9, Y8, Y8
+	ADDQ         AX, SI
+	VMULPD       (R8), Y8, Y9
+	VMULPD       32(R8), Y8, Y10
+	VPERMPD      $0x55, Y0, Y11
+	VBROADCASTSD (SI), Y12
+	VMULPD       Y12, Y11, Y11
+	ADDQ         AX, SI
+	VMULPD       64(R8), Y11, Y12
+	VMULPD       96(R8), Y11, Y13
+	VPERMPD      $0xaa, Y0, Y14
+	VBROADCASTSD (SI), Y15
+	VMULPD       Y15, Y14, Y14
+	ADDQ         AX, SI
+	VADDPD       Y14, Y8, Y8
+	VFMADD231PD  128(R8), Y14, Y9
+	VFMADD231PD  160(R8), Y14, Y10
+	VPERMPD      $0xff, Y0, Y0
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y0, Y0
+	ADDQ         AX, SI
+	VADDPD       Y0, Y11, Y11
+	VFMADD231PD  192(R8), Y0, Y12
+	VFMADD231PD  224(R8), Y0, Y13
+	VPERMPD      $0x00, Y1, Y0
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y0, Y0
+	ADDQ         AX, SI
+	VADDPD       Y0, Y8, Y8
+	VFMADD231PD  256(R8), Y0, Y9
+	VFMADD231PD  288(R8), Y0, Y10
+	VPERMPD      $0x55, Y1, Y0
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y0, Y0
+	ADDQ         AX, SI
+	VADDPD       Y0, Y11, Y11
+	VFMADD231PD  320(R8), Y0, Y12
+	VFMADD231PD  352(R8), Y0, Y13
+	VPERMPD      $0xaa, Y1, Y0
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y0, Y0
+	ADDQ         AX, SI
+	VADDPD       Y0, Y8, Y8
+	VFMADD231PD  384(R8), Y0, Y9
+	VFMADD231PD  416(R8), Y0, Y10
+	VPERMPD      $0xff, Y1, Y0
+	VBROADCASTSD (SI), Y1
+	VMULPD       Y1, Y0, Y0
+	ADDQ         AX, SI
+	VADDPD       Y0, Y11, Y11
+	VFMADD231PD  448(R8), Y0, Y12
+	VFMADD231PD  480(R8), Y0, Y13
+	VADDPD       Y11, Y8, Y8
+	VADDPD       Y12, Y9, Y9
+	VADDPD       Y13, Y10, Y10
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y0
+	VANDPD       Y0, Y8, Y8
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y1
+	VPSUBQ       Y8, Y1, Y1
+	VMULPD       Y1, Y9, Y0
+	VMULPD       Y1, Y10, Y1
+	VMOVUPD      Y0, (DI)
+	VMOVUPD      Y1, 32(DI)
+	VMOVUPD      (BX), Y9
+	VMINPD       Y9, Y0, Y9
+	VMINPD       Y9, Y1, Y9
+	VMOVUPD      Y9, (BX)
+	VMOVQ        X8, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x01
+	JLE          L191
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y2, Y8
+	VBROADCASTSD (SI), Y9
+	VMULPD       Y9, Y8, Y8
+	ADDQ         AX, SI
+	VMULPD       (R8), Y8, Y9
+	VMULPD       32(R8), Y8, Y10
+	VPERMPD      $0x55, Y2, Y11
+	VBROADCASTSD (SI), Y12
+	VMULPD       Y12, Y11, Y11
+	ADDQ         AX, SI
+	VMULPD       64(R8), Y11, Y12
+	VMULPD       96(R8), Y11, Y13
+	VPERMPD      $0xaa, Y2, Y14
+	VBROADCASTSD (SI), Y15
+	VMULPD       Y15, Y14, Y14
+	ADDQ         AX, SI
+	VADDPD       Y14, Y8, Y8
+	VFMADD231PD  128(R8), Y14, Y9
+	VFMADD231PD  160(R8), Y14, Y10
+	VPERMPD      $0xff, Y2, Y2
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y2, Y2
+	ADDQ         AX, SI
+	VADDPD       Y2, Y11, Y11
+	VFMADD231PD  192(R8), Y2, Y12
+	VFMADD231PD  224(R8), Y2, Y13
+	VPERMPD      $0x00, Y3, Y2
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y2, Y2
+	ADDQ         AX, SI
+	VADDPD       Y2, Y8, Y8
+	VFMADD231PD  256(R8), Y2, Y9
+	VFMADD231PD  288(R8), Y2, Y10
+	VPERMPD      $0x55, Y3, Y2
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y2, Y2
+	ADDQ         AX, SI
+	VADDPD       Y2, Y11, Y11
+	VFMADD231PD  320(R8), Y2, Y12
+	VFMADD231PD  352(R8), Y2, Y13
+	VPERMPD      $0xaa, Y3, Y2
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y2, Y2
+	ADDQ         AX, SI
+	VADDPD       Y2, Y8, Y8
+	VFMADD231PD  384(R8), Y2, Y9
+	VFMADD231PD  416(R8), Y2, Y10
+	VPERMPD      $0xff, Y3, Y2
+	VBROADCASTSD (SI), Y3
+	VMULPD       Y3, Y2, Y2
+	ADDQ         AX, SI
+	VADDPD       Y2, Y11, Y11
+	VFMADD231PD  448(R8), Y2, Y12
+	VFMADD231PD  480(R8), Y2, Y13
+	VADDPD       Y11, Y8, Y8
+	VADDPD       Y12, Y9, Y9
+	VADDPD       Y13, Y10, Y10
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y2
+	VANDPD       Y2, Y8, Y8
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y3
+	VPSUBQ       Y8, Y3, Y3
+	VMULPD       Y3, Y9, Y2
+	VMULPD       Y3, Y10, Y3
+	VMOVUPD      Y2, (DI)
+	VMOVUPD      Y3, 32(DI)
+	VMOVUPD      (BX), Y9
+	VMINPD       Y9, Y2, Y9
+	VMINPD       Y9, Y3, Y9
+	VMOVUPD      Y9, (BX)
+	VMOVQ        X8, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x02
+	JLE          L191
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y4, Y8
+	VBROADCASTSD (SI), Y9
+	VMULPD       Y9, Y8, Y8
+	ADDQ         AX, SI
+	VMULPD       (R8), Y8, Y9
+	VMULPD       32(R8), Y8, Y10
+	VPERMPD      $0x55, Y4, Y11
+	VBROADCASTSD (SI), Y12
+	VMULPD       Y12, Y11, Y11
+	ADDQ         AX, SI
+	VMULPD       64(R8), Y11, Y12
+	VMULPD       96(R8), Y11, Y13
+	VPERMPD      $0xaa, Y4, Y14
+	VBROADCASTSD (SI), Y15
+	VMULPD       Y15, Y14, Y14
+	ADDQ         AX, SI
+	VADDPD       Y14, Y8, Y8
+	VFMADD231PD  128(R8), Y14, Y9
+	VFMADD231PD  160(R8), Y14, Y10
+	VPERMPD      $0xff, Y4, Y4
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y4, Y4
+	ADDQ         AX, SI
+	VADDPD       Y4, Y11, Y11
+	VFMADD231PD  192(R8), Y4, Y12
+	VFMADD231PD  224(R8), Y4, Y13
+	VPERMPD      $0x00, Y5, Y4
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y4, Y4
+	ADDQ         AX, SI
+	VADDPD       Y4, Y8, Y8
+	VFMADD231PD  256(R8), Y4, Y9
+	VFMADD231PD  288(R8), Y4, Y10
+	VPERMPD      $0x55, Y5, Y4
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y4, Y4
+	ADDQ         AX, SI
+	VADDPD       Y4, Y11, Y11
+	VFMADD231PD  320(R8), Y4, Y12
+	VFMADD231PD  352(R8), Y4, Y13
+	VPERMPD      $0xaa, Y5, Y4
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y4, Y4
+	ADDQ         AX, SI
+	VADDPD       Y4, Y8, Y8
+	VFMADD231PD  384(R8), Y4, Y9
+	VFMADD231PD  416(R8), Y4, Y10
+	VPERMPD      $0xff, Y5, Y4
+	VBROADCASTSD (SI), Y5
+	VMULPD       Y5, Y4, Y4
+	ADDQ         AX, SI
+	VADDPD       Y4, Y11, Y11
+	VFMADD231PD  448(R8), Y4, Y12
+	VFMADD231PD  480(R8), Y4, Y13
+	VADDPD       Y11, Y8, Y8
+	VADDPD       Y12, Y9, Y9
+	VADDPD       Y13, Y10, Y10
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y4
+	VANDPD       Y4, Y8, Y8
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y5
+	VPSUBQ       Y8, Y5, Y5
+	VMULPD       Y5, Y9, Y4
+	VMULPD       Y5, Y10, Y5
+	VMOVUPD      Y4, (DI)
+	VMOVUPD      Y5, 32(DI)
+	VMOVUPD      (BX), Y9
+	VMINPD       Y9, Y4, Y9
+	VMINPD       Y9, Y5, Y9
+	VMOVUPD      Y9, (BX)
+	VMOVQ        X8, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+	CMPQ         count+8(FP), $0x03
+	JLE          L191
+	ADDQ         size+16(FP), BX
+	MOVQ         88(BX), SI
+	MOVQ         SI, DI
+	IMULQ        DX, SI
+	MOVQ         SI, R8
+	IMULQ        CX, R8
+	ADDQ         80(BX), R8
+	IMULQ        CX, DI
+	ADDQ         R8, DI
+	SHLQ         $0x03, SI
+	ADDQ         72(BX), SI
+	MOVQ         64(BX), R8
+	VPERMPD      $0x00, Y6, Y8
+	VBROADCASTSD (SI), Y9
+	VMULPD       Y9, Y8, Y8
+	ADDQ         AX, SI
+	VMULPD       (R8), Y8, Y9
+	VMULPD       32(R8), Y8, Y10
+	VPERMPD      $0x55, Y6, Y11
+	VBROADCASTSD (SI), Y12
+	VMULPD       Y12, Y11, Y11
+	ADDQ         AX, SI
+	VMULPD       64(R8), Y11, Y12
+	VMULPD       96(R8), Y11, Y13
+	VPERMPD      $0xaa, Y6, Y14
+	VBROADCASTSD (SI), Y15
+	VMULPD       Y15, Y14, Y14
+	ADDQ         AX, SI
+	VADDPD       Y14, Y8, Y8
+	VFMADD231PD  128(R8), Y14, Y9
+	VFMADD231PD  160(R8), Y14, Y10
+	VPERMPD      $0xff, Y6, Y6
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y6, Y6
+	ADDQ         AX, SI
+	VADDPD       Y6, Y11, Y11
+	VFMADD231PD  192(R8), Y6, Y12
+	VFMADD231PD  224(R8), Y6, Y13
+	VPERMPD      $0x00, Y7, Y6
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y6, Y6
+	ADDQ         AX, SI
+	VADDPD       Y6, Y8, Y8
+	VFMADD231PD  256(R8), Y6, Y9
+	VFMADD231PD  288(R8), Y6, Y10
+	VPERMPD      $0x55, Y7, Y6
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y6, Y6
+	ADDQ         AX, SI
+	VADDPD       Y6, Y11, Y11
+	VFMADD231PD  320(R8), Y6, Y12
+	VFMADD231PD  352(R8), Y6, Y13
+	VPERMPD      $0xaa, Y7, Y6
+	VBROADCASTSD (SI), Y14
+	VMULPD       Y14, Y6, Y6
+	ADDQ         AX, SI
+	VADDPD       Y6, Y8, Y8
+	VFMADD231PD  384(R8), Y6, Y9
+	VFMADD231PD  416(R8), Y6, Y10
+	VPERMPD      $0xff, Y7, Y6
+	VBROADCASTSD (SI), Y7
+	VMULPD       Y7, Y6, Y6
+	ADDQ         AX, SI
+	VADDPD       Y6, Y11, Y11
+	VFMADD231PD  448(R8), Y6, Y12
+	VFMADD231PD  480(R8), Y6, Y13
+	VADDPD       Y11, Y8, Y8
+	VADDPD       Y12, Y9, Y9
+	VADDPD       Y13, Y10, Y10
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y6
+	VANDPD       Y6, Y8, Y8
+	VBROADCASTSD c7fe0000000000000<>+0(SB), Y7
+	VPSUBQ       Y8, Y7, Y7
+	VMULPD       Y7, Y9, Y6
+	VMULPD       Y7, Y10, Y7
+	VMOVUPD      Y6, (DI)
+	VMOVUPD      Y7, 32(DI)
+	VMOVUPD      (BX), Y9
+	VMINPD       Y9, Y6, Y9
+	VMINPD       Y9, Y7, Y9
+	VMOVUPD      Y9, (BX)
+	VMOVQ        X8, SI
+	SHRQ         $0x34, SI
+	ADDQ         SI, 96(BX)
+
+L191:
+	ADDQ $0x00000001, DX
+
+L190:
+	CMPQ DX, n+48(FP)
+	JL   L189
+
+L172:
+	VZEROUPPER
+	RET
+
+L130:
+	RET
+
+DATA c2<>+0(SB)/8, $0x0000000000000002
+GLOBL c2<>(SB), RODATA|NOPTR, $8
+
+DATA c3<>+0(SB)/8, $0x0000000000000003
+GLOBL c3<>(SB), RODATA|NOPTR, $8
+
+DATA c4<>+0(SB)/8, $0x0000000000000004
+GLOBL c4<>(SB), RODATA|NOPTR, $8
+
+DATA c5<>+0(SB)/8, $0x0000000000000005
+GLOBL c5<>(SB), RODATA|NOPTR, $8
+
+DATA c6<>+0(SB)/8, $0x0000000000000006
+GLOBL c6<>(SB), RODATA|NOPTR, $8
+
+DATA c7<>+0(SB)/8, $0x0000000000000007
+GLOBL c7<>(SB), RODATA|NOPTR, $8
 
 // func advanceLogsVector(row *float64, width int, emissions *float64, stride int, step int, n int, terms []float64, strips []int, logs *float64, rows *int) float64
 // Requires: AVX, AVX2, FMA3
@@ -2846,16 +6158,16 @@ TEXT ·advanceLogsVector(SB), NOSPLIT, $32-120
 	VXORPD Y0, Y0, Y0
 	MOVQ   n+40(FP), BX
 
-L140:
+L192:
 	VBROADCASTSD cfff0000000000000<>+0(SB), Y1
 	MOVQ         CX, SI
 	MOVQ         stride+24(FP), DI
 	SHLQ         $0x03, DI
 	MOVQ         terms_len+56(FP), R8
 	XORQ         R9, R9
-	JMP          L142
+	JMP          L194
 
-L141:
+L193:
 	VBROADCASTSD (AX)(R9*8), Y2
 	VBROADCASTSD (SI), Y3
 	VADDPD       Y3, Y2, Y2
@@ -2864,9 +6176,9 @@ L141:
 	ADDQ         DI, SI
 	ADDQ         $0x00000001, R9
 
-L142:
+L194:
 	CMPQ   R9, R8
-	JL     L141
+	JL     L193
 	VADDPD Y1, Y0, Y0
 	MOVQ   step+32(FP), SI
 	SHLQ   $0x03, SI
@@ -2879,14 +6191,14 @@ L142:
 	MOVQ   rows+104(FP), R9
 	MOVQ   strips_len+80(FP), R10
 
-L143:
+L195:
 	VBROADCASTSD cfff0000000000000<>+0(SB), Y2
 	VXORPD       Y3, Y3, Y3
 	MOVQ         R8, R11
 	MOVQ         R9, R12
 	MOVQ         (DI), R13
 
-L144:
+L196:
 	MOVQ         (R12), R14
 	VBROADCASTSD (DX)(R14*8), Y4
 	VADDPD       (R11), Y4, Y4
@@ -2894,10 +6206,10 @@ L144:
 	ADDQ         $0x20, R11
 	ADDQ         $0x08, R12
 	DECQ         R13
-	JG           L144
+	JG           L196
 	MOVQ         (DI), R11
 
-L145:
+L197:
 	MOVQ         (R9), R12
 	VBROADCASTSD (DX)(R12*8), Y4
 	VADDPD       (R8), Y4, Y4
@@ -2951,7 +6263,7 @@ L145:
 	ADDQ         $0x20, R8
 	ADDQ         $0x08, R9
 	DECQ         R11
-	JG           L145
+	JG           L197
 	VSUBPD       Y1, Y2, Y2
 	VBROADCASTSD c10000000000000<>+0(SB), Y4
 	VCMPPD       $0x1d, Y4, Y3, Y5
@@ -3002,9 +6314,9 @@ L145:
 	ADDQ         $0x20, SI
 	ADDQ         $0x08, DI
 	DECQ         R10
-	JG           L143
+	JG           L195
 	DECQ         BX
-	JG           L140
+	JG           L192
 	VMOVUPD      Y0, (SP)
 	VBROADCASTSD 8(SP), Y1
 	VMINPD       Y1, Y0, Y0
@@ -3020,16 +6332,16 @@ L145:
 // Requires: AVX, AVX512F, FMA3
 TEXT ·mixVector(SB), NOSPLIT, $0-40
 	CMPB    ·wide+0(SB), $0x00
-	JE      L146
+	JE      L198
 	MOVQ    scores+0(FP), AX
 	MOVQ    weight+8(FP), CX
 	VMOVUPD (CX), Z0
 	MOVQ    transitions_base+16(FP), CX
 	MOVQ    transitions_len+24(FP), DX
 	XORQ    BX, BX
-	JMP     L148
+	JMP     L200
 
-L147:
+L199:
 	VBROADCASTSD (CX)(BX*8), Z1
 	VMOVUPD      (AX), Z2
 	VFMADD231PD  Z1, Z0, Z2
@@ -3037,13 +6349,13 @@ L147:
 	ADDQ         $0x40, AX
 	ADDQ         $0x00000001, BX
 
-L148:
+L200:
 	CMPQ BX, DX
-	JL   L147
+	JL   L199
 	VZEROUPPER
 	RET
 
-L146:
+L198:
 	MOVQ    scores+0(FP), AX
 	MOVQ    weight+8(FP), CX
 	VMOVUPD (CX), Y0
@@ -3051,9 +6363,9 @@ L146:
 	MOVQ    transitions_base+16(FP), CX
 	MOVQ    transitions_len+24(FP), DX
 	XORQ    BX, BX
-	JMP     L150
+	JMP     L202
 
-L149:
+L201:
 	VBROADCASTSD (CX)(BX*8), Y2
 	VMOVUPD      (AX), Y3
 	VMOVUPD      32(AX), Y4
@@ -3064,9 +6376,9 @@ L149:
 	ADDQ         $0x40, AX
 	ADDQ         $0x00000001, BX
 
-L150:
+L202:
 	CMPQ BX, DX
-	JL   L149
+	JL   L201
 	VZEROUPPER
 	RET
 
@@ -3074,9 +6386,9 @@ L150:
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, FMA3
 TEXT ·viterbiVector(SB), NOSPLIT, $0-80
 	CMPB    ·wide+0(SB), $0x00
-	JE      L151
+	JE      L203
 	CMPQ    states+40(FP), $0x00000001
-	JG      L153
+	JG      L205
 	MOVQ    stride+24(FP), AX
 	SHLQ    $0x03, AX
 	MOVQ    scores+48(FP), CX
@@ -3090,14 +6402,14 @@ TEXT ·viterbiVector(SB), NOSPLIT, $0-80
 	IMULQ   SI, R8
 	ADDQ    choices+72(FP), R8
 
-L154:
+L206:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Z1, Z1, Z1
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L155:
+L207:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Z2
 	VBROADCASTSD (R11)(SI*8), Z3
@@ -3105,20 +6417,20 @@ L155:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L155
+	JG           L207
 	VADDPD       Z0, Z1, Z1
 	VXORPD       Z2, Z2, Z2
 	VADDPD       (CX), Z1, Z0
 	VPMOVQB      Z2, (R8)
 	TESTQ        SI, SI
-	JG           L154
+	JG           L206
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, (BX)
-	JMP          L152
+	JMP          L204
 
-L153:
+L205:
 	CMPQ         states+40(FP), $0x00000002
-	JG           L156
+	JG           L208
 	MOVQ         stride+24(FP), AX
 	SHLQ         $0x03, AX
 	MOVQ         scores+48(FP), CX
@@ -3134,7 +6446,7 @@ L153:
 	IMULQ        SI, R8
 	ADDQ         choices+72(FP), R8
 
-L157:
+L209:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Z3, Z3, Z3
@@ -3142,7 +6454,7 @@ L157:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L158:
+L210:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Z5
 	VBROADCASTSD (R11)(SI*8), Z6
@@ -3153,7 +6465,7 @@ L158:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L158
+	JG           L210
 	VADDPD       Z1, Z3, Z3
 	VADDPD       Z2, Z4, Z4
 	VXORPD       Z2, Z2, Z2
@@ -3171,16 +6483,16 @@ L158:
 	VMAXPD       Z2, Z6, Z2
 	VPMOVQB      Z5, 8(R8)
 	TESTQ        SI, SI
-	JG           L157
+	JG           L209
 	VMOVUPD      Z1, (DX)
 	VMOVUPD      Z2, 64(DX)
 	VMOVUPD      Z3, (BX)
 	VMOVUPD      Z4, 64(BX)
-	JMP          L152
+	JMP          L204
 
-L156:
+L208:
 	CMPQ         states+40(FP), $0x00000003
-	JG           L159
+	JG           L211
 	MOVQ         stride+24(FP), AX
 	SHLQ         $0x03, AX
 	MOVQ         scores+48(FP), CX
@@ -3198,7 +6510,7 @@ L156:
 	IMULQ        SI, R8
 	ADDQ         choices+72(FP), R8
 
-L160:
+L212:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Z5, Z5, Z5
@@ -3207,7 +6519,7 @@ L160:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L161:
+L213:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Z8
 	VBROADCASTSD (R11)(SI*8), Z9
@@ -3221,7 +6533,7 @@ L161:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L161
+	JG           L213
 	VADDPD       Z2, Z5, Z5
 	VADDPD       Z3, Z6, Z6
 	VADDPD       Z4, Z7, Z7
@@ -3259,18 +6571,18 @@ L161:
 	VMAXPD       Z4, Z9, Z4
 	VPMOVQB      Z8, 16(R8)
 	TESTQ        SI, SI
-	JG           L160
+	JG           L212
 	VMOVUPD      Z2, (DX)
 	VMOVUPD      Z3, 64(DX)
 	VMOVUPD      Z4, 128(DX)
 	VMOVUPD      Z5, (BX)
 	VMOVUPD      Z6, 64(BX)
 	VMOVUPD      Z7, 128(BX)
-	JMP          L152
+	JMP          L204
 
-L159:
+L211:
 	CMPQ         states+40(FP), $0x00000004
-	JG           L162
+	JG           L214
 	MOVQ         stride+24(FP), AX
 	SHLQ         $0x03, AX
 	MOVQ         scores+48(FP), CX
@@ -3290,7 +6602,7 @@ L159:
 	IMULQ        SI, R8
 	ADDQ         choices+72(FP), R8
 
-L163:
+L215:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Z7, Z7, Z7
@@ -3300,7 +6612,7 @@ L163:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L164:
+L216:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Z11
 	VBROADCASTSD (R11)(SI*8), Z12
@@ -3317,7 +6629,7 @@ L164:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L164
+	JG           L216
 	VADDPD       Z3, Z7, Z7
 	VADDPD       Z4, Z8, Z8
 	VADDPD       Z5, Z9, Z9
@@ -3383,7 +6695,7 @@ L164:
 	VMAXPD       Z6, Z12, Z6
 	VPMOVQB      Z11, 24(R8)
 	TESTQ        SI, SI
-	JG           L163
+	JG           L215
 	VMOVUPD      Z3, (DX)
 	VMOVUPD      Z4, 64(DX)
 	VMOVUPD      Z5, 128(DX)
@@ -3392,11 +6704,11 @@ L164:
 	VMOVUPD      Z8, 64(BX)
 	VMOVUPD      Z9, 128(BX)
 	VMOVUPD      Z10, 192(BX)
-	JMP          L152
+	JMP          L204
 
-L162:
+L214:
 	CMPQ         states+40(FP), $0x00000005
-	JG           L165
+	JG           L217
 	MOVQ         stride+24(FP), AX
 	SHLQ         $0x03, AX
 	MOVQ         scores+48(FP), CX
@@ -3418,7 +6730,7 @@ L162:
 	IMULQ        SI, R8
 	ADDQ         choices+72(FP), R8
 
-L166:
+L218:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Z9, Z9, Z9
@@ -3429,7 +6741,7 @@ L166:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L167:
+L219:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Z14
 	VBROADCASTSD (R11)(SI*8), Z15
@@ -3449,7 +6761,7 @@ L167:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L167
+	JG           L219
 	VADDPD       Z4, Z9, Z9
 	VADDPD       Z5, Z10, Z10
 	VADDPD       Z6, Z11, Z11
@@ -3551,7 +6863,7 @@ L167:
 	VMAXPD       Z8, Z15, Z8
 	VPMOVQB      Z14, 32(R8)
 	TESTQ        SI, SI
-	JG           L166
+	JG           L218
 	VMOVUPD      Z4, (DX)
 	VMOVUPD      Z5, 64(DX)
 	VMOVUPD      Z6, 128(DX)
@@ -3562,11 +6874,11 @@ L167:
 	VMOVUPD      Z11, 128(BX)
 	VMOVUPD      Z12, 192(BX)
 	VMOVUPD      Z13, 256(BX)
-	JMP          L152
+	JMP          L204
 
-L165:
+L217:
 	CMPQ         states+40(FP), $0x00000006
-	JG           L168
+	JG           L220
 	MOVQ         stride+24(FP), AX
 	SHLQ         $0x03, AX
 	MOVQ         scores+48(FP), CX
@@ -3590,7 +6902,7 @@ L165:
 	IMULQ        SI, R8
 	ADDQ         choices+72(FP), R8
 
-L169:
+L221:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Z11, Z11, Z11
@@ -3602,7 +6914,7 @@ L169:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L170:
+L222:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Z17
 	VBROADCASTSD (R11)(SI*8), Z18
@@ -3625,7 +6937,7 @@ L170:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L170
+	JG           L222
 	VADDPD       Z5, Z11, Z11
 	VADDPD       Z6, Z12, Z12
 	VADDPD       Z7, Z13, Z13
@@ -3771,7 +7083,7 @@ L170:
 	VMAXPD       Z10, Z18, Z10
 	VPMOVQB      Z17, 40(R8)
 	TESTQ        SI, SI
-	JG           L169
+	JG           L221
 	VMOVUPD      Z5, (DX)
 	VMOVUPD      Z6, 64(DX)
 	VMOVUPD      Z7, 128(DX)
@@ -3784,11 +7096,11 @@ L170:
 	VMOVUPD      Z14, 192(BX)
 	VMOVUPD      Z15, 256(BX)
 	VMOVUPD      Z16, 320(BX)
-	JMP          L152
+	JMP          L204
 
-L168:
+L220:
 	CMPQ         states+40(FP), $0x00000007
-	JG           L171
+	JG           L223
 	MOVQ         stride+24(FP), AX
 	SHLQ         $0x03, AX
 	MOVQ         scores+48(FP), CX
@@ -3814,7 +7126,7 @@ L168:
 	IMULQ        SI, R8
 	ADDQ         choices+72(FP), R8
 
-L172:
+L224:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Z13, Z13, Z13
@@ -3827,7 +7139,7 @@ L172:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L173:
+L225:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Z20
 	VBROADCASTSD (R11)(SI*8), Z21
@@ -3853,7 +7165,7 @@ L173:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L173
+	JG           L225
 	VADDPD       Z6, Z13, Z13
 	VADDPD       Z7, Z14, Z14
 	VADDPD       Z8, Z15, Z15
@@ -4051,7 +7363,7 @@ L173:
 	VMAXPD       Z12, Z21, Z12
 	VPMOVQB      Z20, 48(R8)
 	TESTQ        SI, SI
-	JG           L172
+	JG           L224
 	VMOVUPD      Z6, (DX)
 	VMOVUPD      Z7, 64(DX)
 	VMOVUPD      Z8, 128(DX)
@@ -4066,9 +7378,9 @@ L173:
 	VMOVUPD      Z17, 256(BX)
 	VMOVUPD      Z18, 320(BX)
 	VMOVUPD      Z19, 384(BX)
-	JMP          L152
+	JMP          L204
 
-L171:
+L223:
 	MOVQ         stride+24(FP), AX
 	SHLQ         $0x03, AX
 	MOVQ         scores+48(FP), CX
@@ -4096,7 +7408,7 @@ L171:
 	IMULQ        SI, R8
 	ADDQ         choices+72(FP), R8
 
-L174:
+L226:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Z15, Z15, Z15
@@ -4110,7 +7422,7 @@ L174:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L175:
+L227:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Z23
 	VBROADCASTSD (R11)(SI*8), Z24
@@ -4139,7 +7451,7 @@ L175:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L175
+	JG           L227
 	VADDPD       Z7, Z15, Z15
 	VADDPD       Z8, Z16, Z16
 	VADDPD       Z9, Z17, Z17
@@ -4397,7 +7709,7 @@ L175:
 	VMAXPD       Z14, Z24, Z14
 	VPMOVQB      Z23, 56(R8)
 	TESTQ        SI, SI
-	JG           L174
+	JG           L226
 	VMOVUPD      Z7, (DX)
 	VMOVUPD      Z8, 64(DX)
 	VMOVUPD      Z9, 128(DX)
@@ -4415,13 +7727,13 @@ L175:
 	VMOVUPD      Z21, 384(BX)
 	VMOVUPD      Z22, 448(BX)
 
-L152:
+L204:
 	VZEROUPPER
 	RET
 
-L151:
+L203:
 	CMPQ  states+40(FP), $0x00000001
-	JG    L177
+	JG    L229
 	MOVQ  stride+24(FP), AX
 	SHLQ  $0x03, AX
 	MOVQ  scores+48(FP), CX
@@ -4434,14 +7746,14 @@ L151:
 	IMULQ SI, R8
 	ADDQ  choices+72(FP), R8
 
-L178:
+L230:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Y0, Y0, Y0
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L179:
+L231:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Y1
 	VBROADCASTSD (R11)(SI*8), Y2
@@ -4449,7 +7761,7 @@ L179:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L179
+	JG           L231
 	VADDPD       (DX), Y0, Y0
 	VMOVUPD      Y0, (BX)
 	VXORPD       Y1, Y1, Y1
@@ -4464,7 +7776,7 @@ L179:
 	MOVQ         terms+0(FP), R9
 	MOVQ         count+8(FP), R10
 
-L180:
+L232:
 	MOVQ         64(R9), R11
 	VMOVUPD      32(R9), Y1
 	VBROADCASTSD (R11)(SI*8), Y2
@@ -4472,7 +7784,7 @@ L180:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L180
+	JG           L232
 	VADDPD       32(DX), Y0, Y0
 	VMOVUPD      Y0, 32(BX)
 	VXORPD       Y1, Y1, Y1
@@ -4484,12 +7796,12 @@ L180:
 	VPACKUSWB    X0, X0, X0
 	VMOVD        X0, 4(R8)
 	TESTQ        SI, SI
-	JG           L178
-	JMP          L176
+	JG           L230
+	JMP          L228
 
-L177:
+L229:
 	CMPQ  states+40(FP), $0x00000002
-	JG    L181
+	JG    L233
 	MOVQ  stride+24(FP), AX
 	SHLQ  $0x03, AX
 	MOVQ  scores+48(FP), CX
@@ -4502,7 +7814,7 @@ L177:
 	IMULQ SI, R8
 	ADDQ  choices+72(FP), R8
 
-L182:
+L234:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Y0, Y0, Y0
@@ -4510,7 +7822,7 @@ L182:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L183:
+L235:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Y2
 	VBROADCASTSD (R11)(SI*8), Y3
@@ -4521,7 +7833,7 @@ L183:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L183
+	JG           L235
 	VADDPD       (DX), Y0, Y0
 	VMOVUPD      Y0, (BX)
 	VADDPD       64(DX), Y1, Y1
@@ -4557,7 +7869,7 @@ L183:
 	MOVQ         terms+0(FP), R9
 	MOVQ         count+8(FP), R10
 
-L184:
+L236:
 	MOVQ         64(R9), R11
 	VMOVUPD      32(R9), Y2
 	VBROADCASTSD (R11)(SI*8), Y3
@@ -4568,7 +7880,7 @@ L184:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L184
+	JG           L236
 	VADDPD       32(DX), Y0, Y0
 	VMOVUPD      Y0, 32(BX)
 	VADDPD       96(DX), Y1, Y1
@@ -4600,12 +7912,12 @@ L184:
 	VPACKUSWB    X0, X0, X0
 	VMOVD        X0, 12(R8)
 	TESTQ        SI, SI
-	JG           L182
-	JMP          L176
+	JG           L234
+	JMP          L228
 
-L181:
+L233:
 	CMPQ  states+40(FP), $0x00000003
-	JG    L185
+	JG    L237
 	MOVQ  stride+24(FP), AX
 	SHLQ  $0x03, AX
 	MOVQ  scores+48(FP), CX
@@ -4618,7 +7930,7 @@ L181:
 	IMULQ SI, R8
 	ADDQ  choices+72(FP), R8
 
-L186:
+L238:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Y0, Y0, Y0
@@ -4627,7 +7939,7 @@ L186:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L187:
+L239:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Y3
 	VBROADCASTSD (R11)(SI*8), Y4
@@ -4641,7 +7953,7 @@ L187:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L187
+	JG           L239
 	VADDPD       (DX), Y0, Y0
 	VMOVUPD      Y0, (BX)
 	VADDPD       64(DX), Y1, Y1
@@ -4708,7 +8020,7 @@ L187:
 	MOVQ         terms+0(FP), R9
 	MOVQ         count+8(FP), R10
 
-L188:
+L240:
 	MOVQ         64(R9), R11
 	VMOVUPD      32(R9), Y3
 	VBROADCASTSD (R11)(SI*8), Y4
@@ -4722,7 +8034,7 @@ L188:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L188
+	JG           L240
 	VADDPD       32(DX), Y0, Y0
 	VMOVUPD      Y0, 32(BX)
 	VADDPD       96(DX), Y1, Y1
@@ -4784,12 +8096,12 @@ L188:
 	VPACKUSWB    X0, X0, X0
 	VMOVD        X0, 20(R8)
 	TESTQ        SI, SI
-	JG           L186
-	JMP          L176
+	JG           L238
+	JMP          L228
 
-L185:
+L237:
 	CMPQ  states+40(FP), $0x00000004
-	JG    L189
+	JG    L241
 	MOVQ  stride+24(FP), AX
 	SHLQ  $0x03, AX
 	MOVQ  scores+48(FP), CX
@@ -4802,7 +8114,7 @@ L185:
 	IMULQ SI, R8
 	ADDQ  choices+72(FP), R8
 
-L190:
+L242:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Y0, Y0, Y0
@@ -4812,7 +8124,7 @@ L190:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L191:
+L243:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Y4
 	VBROADCASTSD (R11)(SI*8), Y5
@@ -4829,7 +8141,7 @@ L191:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L191
+	JG           L243
 	VADDPD       (DX), Y0, Y0
 	VMOVUPD      Y0, (BX)
 	VADDPD       64(DX), Y1, Y1
@@ -4937,7 +8249,7 @@ L191:
 	MOVQ         terms+0(FP), R9
 	MOVQ         count+8(FP), R10
 
-L192:
+L244:
 	MOVQ         64(R9), R11
 	VMOVUPD      32(R9), Y4
 	VBROADCASTSD (R11)(SI*8), Y5
@@ -4954,7 +8266,7 @@ L192:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L192
+	JG           L244
 	VADDPD       32(DX), Y0, Y0
 	VMOVUPD      Y0, 32(BX)
 	VADDPD       96(DX), Y1, Y1
@@ -5056,12 +8368,12 @@ L192:
 	VPACKUSWB    X0, X0, X0
 	VMOVD        X0, 28(R8)
 	TESTQ        SI, SI
-	JG           L190
-	JMP          L176
+	JG           L242
+	JMP          L228
 
-L189:
+L241:
 	CMPQ  states+40(FP), $0x00000005
-	JG    L193
+	JG    L245
 	MOVQ  stride+24(FP), AX
 	SHLQ  $0x03, AX
 	MOVQ  scores+48(FP), CX
@@ -5074,7 +8386,7 @@ L189:
 	IMULQ SI, R8
 	ADDQ  choices+72(FP), R8
 
-L194:
+L246:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Y0, Y0, Y0
@@ -5085,7 +8397,7 @@ L194:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L195:
+L247:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Y5
 	VBROADCASTSD (R11)(SI*8), Y6
@@ -5105,7 +8417,7 @@ L195:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L195
+	JG           L247
 	VADDPD       (DX), Y0, Y0
 	VMOVUPD      Y0, (BX)
 	VADDPD       64(DX), Y1, Y1
@@ -5264,7 +8576,7 @@ L195:
 	MOVQ         terms+0(FP), R9
 	MOVQ         count+8(FP), R10
 
-L196:
+L248:
 	MOVQ         64(R9), R11
 	VMOVUPD      32(R9), Y5
 	VBROADCASTSD (R11)(SI*8), Y6
@@ -5284,7 +8596,7 @@ L196:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L196
+	JG           L248
 	VADDPD       32(DX), Y0, Y0
 	VMOVUPD      Y0, 32(BX)
 	VADDPD       96(DX), Y1, Y1
@@ -5436,12 +8748,12 @@ L196:
 	VPACKUSWB    X0, X0, X0
 	VMOVD        X0, 36(R8)
 	TESTQ        SI, SI
-	JG           L194
-	JMP          L176
+	JG           L246
+	JMP          L228
 
-L193:
+L245:
 	CMPQ  states+40(FP), $0x00000006
-	JG    L197
+	JG    L249
 	MOVQ  stride+24(FP), AX
 	SHLQ  $0x03, AX
 	MOVQ  scores+48(FP), CX
@@ -5454,7 +8766,7 @@ L193:
 	IMULQ SI, R8
 	ADDQ  choices+72(FP), R8
 
-L198:
+L250:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Y0, Y0, Y0
@@ -5466,7 +8778,7 @@ L198:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L199:
+L251:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Y6
 	VBROADCASTSD (R11)(SI*8), Y7
@@ -5489,7 +8801,7 @@ L199:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L199
+	JG           L251
 	VADDPD       (DX), Y0, Y0
 	VMOVUPD      Y0, (BX)
 	VADDPD       64(DX), Y1, Y1
@@ -5709,7 +9021,7 @@ L199:
 	MOVQ         terms+0(FP), R9
 	MOVQ         count+8(FP), R10
 
-L200:
+L252:
 	MOVQ         64(R9), R11
 	VMOVUPD      32(R9), Y6
 	VBROADCASTSD (R11)(SI*8), Y7
@@ -5732,7 +9044,7 @@ L200:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L200
+	JG           L252
 	VADDPD       32(DX), Y0, Y0
 	VMOVUPD      Y0, 32(BX)
 	VADDPD       96(DX), Y1, Y1
@@ -5944,12 +9256,12 @@ L200:
 	VPACKUSWB    X0, X0, X0
 	VMOVD        X0, 44(R8)
 	TESTQ        SI, SI
-	JG           L198
-	JMP          L176
+	JG           L250
+	JMP          L228
 
-L197:
+L249:
 	CMPQ  states+40(FP), $0x00000007
-	JG    L201
+	JG    L253
 	MOVQ  stride+24(FP), AX
 	SHLQ  $0x03, AX
 	MOVQ  scores+48(FP), CX
@@ -5962,7 +9274,7 @@ L197:
 	IMULQ SI, R8
 	ADDQ  choices+72(FP), R8
 
-L202:
+L254:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Y0, Y0, Y0
@@ -5975,7 +9287,7 @@ L202:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L203:
+L255:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Y7
 	VBROADCASTSD (R11)(SI*8), Y8
@@ -6001,7 +9313,7 @@ L203:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L203
+	JG           L255
 	VADDPD       (DX), Y0, Y0
 	VMOVUPD      Y0, (BX)
 	VADDPD       64(DX), Y1, Y1
@@ -6292,7 +9604,7 @@ L203:
 	MOVQ         terms+0(FP), R9
 	MOVQ         count+8(FP), R10
 
-L204:
+L256:
 	MOVQ         64(R9), R11
 	VMOVUPD      32(R9), Y7
 	VBROADCASTSD (R11)(SI*8), Y8
@@ -6318,7 +9630,7 @@ L204:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L204
+	JG           L256
 	VADDPD       32(DX), Y0, Y0
 	VMOVUPD      Y0, 32(BX)
 	VADDPD       96(DX), Y1, Y1
@@ -6600,10 +9912,10 @@ L204:
 	VPACKUSWB    X0, X0, X0
 	VMOVD        X0, 52(R8)
 	TESTQ        SI, SI
-	JG           L202
-	JMP          L176
+	JG           L254
+	JMP          L228
 
-L201:
+L253:
 	MOVQ  stride+24(FP), AX
 	SHLQ  $0x03, AX
 	MOVQ  scores+48(FP), CX
@@ -6616,7 +9928,7 @@ L201:
 	IMULQ SI, R8
 	ADDQ  choices+72(FP), R8
 
-L205:
+L257:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Y0, Y0, Y0
@@ -6630,7 +9942,7 @@ L205:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L206:
+L258:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Y8
 	VBROADCASTSD (R11)(SI*8), Y9
@@ -6659,7 +9971,7 @@ L206:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L206
+	JG           L258
 	VADDPD       (DX), Y0, Y0
 	VMOVUPD      Y0, (BX)
 	VADDPD       64(DX), Y1, Y1
@@ -7031,7 +10343,7 @@ L206:
 	MOVQ         terms+0(FP), R9
 	MOVQ         count+8(FP), R10
 
-L207:
+L259:
 	MOVQ         64(R9), R11
 	VMOVUPD      32(R9), Y8
 	VBROADCASTSD (R11)(SI*8), Y9
@@ -7060,7 +10372,7 @@ L207:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L207
+	JG           L259
 	VADDPD       32(DX), Y0, Y0
 	VMOVUPD      Y0, 32(BX)
 	VADDPD       96(DX), Y1, Y1
@@ -7422,35 +10734,17 @@ L207:
 	VPACKUSWB    X0, X0, X0
 	VMOVD        X0, 60(R8)
 	TESTQ        SI, SI
-	JG           L205
+	JG           L257
 
-L176:
+L228:
 	VZEROUPPER
 	RET
-
-DATA c2<>+0(SB)/8, $0x0000000000000002
-GLOBL c2<>(SB), RODATA|NOPTR, $8
-
-DATA c3<>+0(SB)/8, $0x0000000000000003
-GLOBL c3<>(SB), RODATA|NOPTR, $8
-
-DATA c4<>+0(SB)/8, $0x0000000000000004
-GLOBL c4<>(SB), RODATA|NOPTR, $8
-
-DATA c5<>+0(SB)/8, $0x0000000000000005
-GLOBL c5<>(SB), RODATA|NOPTR, $8
-
-DATA c6<>+0(SB)/8, $0x0000000000000006
-GLOBL c6<>(SB), RODATA|NOPTR, $8
-
-DATA c7<>+0(SB)/8, $0x0000000000000007
-GLOBL c7<>(SB), RODATA|NOPTR, $8
 
 // func prunedVector(terms *float64, count int, size int, stride int, n int, states int, scores *float64, ahead *float64, here *float64, choices *uint8, width int, margins *float64, live *int)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, FMA3
 TEXT ·prunedVector(SB), NOSPLIT, $0-104
 	CMPB  ·wide+0(SB), $0x00
-	JE    L208
+	JE    L260
 	MOVQ  here+64(FP), AX
 	MOVQ  ahead+56(FP), CX
 	MOVQ  n+32(FP), DX
@@ -7460,7 +10754,7 @@ TEXT ·prunedVector(SB), NOSPLIT, $0-104
 	IMULQ DX, SI
 	ADDQ  choices+72(FP), SI
 
-L209:
+L261:
 	DECQ         DX
 	SUBQ         BX, SI
 	VBROADCASTSD cfff0000000000000<>+0(SB), Z0
@@ -7469,37 +10763,37 @@ L209:
 	MOVQ         states+40(FP), R9
 	SHLQ         $0x06, R9
 	XORQ         R10, R10
-	JMP          L211
+	JMP          L263
 
-L210:
+L262:
 	VXORPD Z1, Z1, Z1
 	MOVQ   terms+0(FP), R11
 	MOVQ   count+8(FP), R12
 
-L212:
+L264:
 	MOVQ         64(R11), R13
 	VBROADCASTSD (R13)(DI*8), Z2
 	VFMADD231PD  (R11), Z2, Z1
 	ADDQ         size+16(FP), R11
 	DECQ         R12
-	JG           L212
+	JG           L264
 	VADDPD       (CX)(R10*1), Z1, Z1
 	VMAXPD       Z0, Z1, Z0
 	VMOVUPD      Z1, (AX)(R10*1)
 	ADDQ         R8, DI
 	ADDQ         $0x00000040, R10
 
-L211:
+L263:
 	CMPQ R10, R9
-	JL   L210
+	JL   L262
 	XORQ DI, DI
 	MOVQ live+96(FP), R8
 	MOVQ margins+88(FP), R9
 	XORQ R10, R10
 	XORQ R11, R11
-	JMP  L214
+	JMP  L266
 
-L213:
+L265:
 	XORQ    R12, R12
 	VMOVUPD (AX)(R10*1), Z1
 	VADDPD  (R9)(R10*1), Z1, Z1
@@ -7512,13 +10806,13 @@ L213:
 	ADDQ    $0x40, R10
 	ADDQ    $0x00000001, R11
 
-L214:
+L266:
 	CMPQ R11, states+40(FP)
-	JL   L213
+	JL   L265
 	XORQ R8, R8
-	JMP  L216
+	JMP  L268
 
-L215:
+L267:
 	VBROADCASTSD cfff0000000000000<>+0(SB), Z0
 	VBROADCASTSD cfff0000000000000<>+0(SB), Z1
 	VBROADCASTSD cfff0000000000000<>+0(SB), Z2
@@ -7534,7 +10828,7 @@ L215:
 	ADDQ         scores+48(FP), R10
 	MOVQ         DI, R12
 
-L217:
+L269:
 	VBROADCASTSD (R9), Z8
 	MOVQ         (R9), R13
 	SHLQ         $0x06, R13
@@ -7558,7 +10852,7 @@ L217:
 	VMAXPD       Z3, Z9, Z3
 	ADDQ         $0x08, R9
 	DECQ         R12
-	JG           L217
+	JG           L269
 	VMOVUPD      Z0, (CX)(R11*1)
 	VMOVUPD      Z1, 64(CX)(R11*1)
 	VMOVUPD      Z2, 128(CX)(R11*1)
@@ -7569,15 +10863,15 @@ L217:
 	VPMOVQB      Z7, 24(SI)(R8*8)
 	ADDQ         $0x00000004, R8
 
-L216:
+L268:
 	CMPQ  R8, width+80(FP)
-	JL    L215
+	JL    L267
 	TESTQ DX, DX
-	JG    L209
+	JG    L261
 	VZEROUPPER
 	RET
 
-L208:
+L260:
 	MOVQ  here+64(FP), AX
 	MOVQ  ahead+56(FP), CX
 	MOVQ  n+32(FP), DX
@@ -7587,7 +10881,7 @@ L208:
 	IMULQ DX, SI
 	ADDQ  choices+72(FP), SI
 
-L218:
+L270:
 	DECQ         DX
 	SUBQ         BX, SI
 	VBROADCASTSD cfff0000000000000<>+0(SB), Y0
@@ -7597,22 +10891,22 @@ L218:
 	MOVQ         states+40(FP), R9
 	SHLQ         $0x06, R9
 	XORQ         R10, R10
-	JMP          L220
+	JMP          L272
 
-L219:
+L271:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ   terms+0(FP), R11
 	MOVQ   count+8(FP), R12
 
-L221:
+L273:
 	MOVQ         64(R11), R13
 	VBROADCASTSD (R13)(DI*8), Y4
 	VFMADD231PD  (R11), Y4, Y2
 	VFMADD231PD  32(R11), Y4, Y3
 	ADDQ         size+16(FP), R11
 	DECQ         R12
-	JG           L221
+	JG           L273
 	VADDPD       (CX)(R10*1), Y2, Y2
 	VMAXPD       Y0, Y2, Y0
 	VADDPD       32(CX)(R10*1), Y3, Y3
@@ -7622,17 +10916,17 @@ L221:
 	ADDQ         R8, DI
 	ADDQ         $0x00000040, R10
 
-L220:
+L272:
 	CMPQ R10, R9
-	JL   L219
+	JL   L271
 	XORQ DI, DI
 	MOVQ live+96(FP), R8
 	MOVQ margins+88(FP), R9
 	XORQ R10, R10
 	XORQ R11, R11
-	JMP  L223
+	JMP  L275
 
-L222:
+L274:
 	XORQ      R12, R12
 	VMOVUPD   (AX)(R10*1), Y2
 	VMOVUPD   32(AX)(R10*1), Y3
@@ -7650,13 +10944,13 @@ L222:
 	ADDQ      $0x40, R10
 	ADDQ      $0x00000001, R11
 
-L223:
+L275:
 	CMPQ R11, states+40(FP)
-	JL   L222
+	JL   L274
 	XORQ R8, R8
-	JMP  L225
+	JMP  L277
 
-L224:
+L276:
 	VBROADCASTSD cfff0000000000000<>+0(SB), Y0
 	VBROADCASTSD cfff0000000000000<>+0(SB), Y1
 	VBROADCASTSD cfff0000000000000<>+0(SB), Y2
@@ -7672,7 +10966,7 @@ L224:
 	ADDQ         scores+48(FP), R10
 	MOVQ         DI, R12
 
-L226:
+L278:
 	VBROADCASTSD (R9), Y8
 	MOVQ         (R9), R13
 	SHLQ         $0x06, R13
@@ -7697,7 +10991,7 @@ L226:
 	VMAXPD       Y3, Y9, Y3
 	ADDQ         $0x08, R9
 	DECQ         R12
-	JG           L226
+	JG           L278
 	VMOVUPD      Y0, (CX)(R11*1)
 	VMOVUPD      Y1, 32(CX)(R11*1)
 	VMOVUPD      Y2, 64(CX)(R11*1)
@@ -7724,11 +11018,11 @@ L226:
 	VMOVD        X0, 12(SI)(R8*8)
 	ADDQ         $0x00000002, R8
 
-L225:
+L277:
 	CMPQ  R8, width+80(FP)
-	JL    L224
+	JL    L276
 	TESTQ DX, DX
-	JG    L218
+	JG    L270
 	VZEROUPPER
 	RET
 
@@ -7736,7 +11030,7 @@ L225:
 // Requires: AVX, AVX2, AVX512DQ, AVX512F
 TEXT ·bestVector(SB), NOSPLIT, $0-32
 	CMPB         ·wide+0(SB), $0x00
-	JE           L227
+	JE           L279
 	MOVQ         top+0(FP), AX
 	VMOVUPD      (AX), Z0
 	VXORPD       Z1, Z1, Z1
@@ -7745,7 +11039,7 @@ TEXT ·bestVector(SB), NOSPLIT, $0-32
 	VBROADCASTSD c1<>+0(SB), Z3
 	MOVQ         n+24(FP), CX
 
-L228:
+L280:
 	VMOVUPD (AX), Z4
 	VCMPPD  $0x1e, Z0, Z4, K1
 	VMOVAPD Z2, K1, Z1
@@ -7753,7 +11047,7 @@ L228:
 	VPADDQ  Z3, Z2, Z2
 	ADDQ    $0x40, AX
 	DECQ    CX
-	JG      L228
+	JG      L280
 	MOVQ    top+0(FP), AX
 	VMOVUPD Z0, (AX)
 	MOVQ    states+8(FP), AX
@@ -7761,7 +11055,7 @@ L228:
 	VZEROUPPER
 	RET
 
-L227:
+L279:
 	MOVQ         top+0(FP), AX
 	VMOVUPD      (AX), Y0
 	VMOVUPD      32(AX), Y1
@@ -7772,7 +11066,7 @@ L227:
 	VBROADCASTSD c1<>+0(SB), Y5
 	MOVQ         n+24(FP), CX
 
-L229:
+L281:
 	VMOVUPD      (AX), Y6
 	VMOVUPD      32(AX), Y7
 	VCMPPD       $0x1e, Y0, Y6, Y8
@@ -7784,7 +11078,7 @@ L229:
 	VPADDQ       Y5, Y4, Y4
 	ADDQ         $0x40, AX
 	DECQ         CX
-	JG           L229
+	JG           L281
 	MOVQ         top+0(FP), AX
 	VMOVUPD      Y0, (AX)
 	VMOVUPD      Y1, 32(AX)
@@ -7820,7 +11114,7 @@ TEXT ·traceVector(SB), NOSPLIT, $0-40
 	MOVBQZX 7(BX), BX
 	MOVQ    n+8(FP), R13
 
-L230:
+L282:
 	MOVBQZX (CX)(SI*8), SI
 	MOVB    SI, (AX)
 	MOVBQZX 1(CX)(DI*8), DI
@@ -7840,14 +11134,14 @@ L230:
 	ADDQ    DX, CX
 	ADDQ    $0x08, AX
 	DECQ    R13
-	JG      L230
+	JG      L282
 	RET
 
 // func tallyVector(stateSums *float64, transitionSums *float64, lanes int, before *uint8, path *uint8, n int, states *float64, stride int, transitions *float64, width int)
 // Requires: AVX
 TEXT ·tallyVector(SB), NOSPLIT, $0-80
 	CMPQ    lanes+16(FP), $0x00000001
-	JG      L232
+	JG      L284
 	MOVQ    stateSums+0(FP), AX
 	VMOVUPD (AX), Y0
 	MOVQ    transitionSums+8(FP), AX
@@ -7863,7 +11157,7 @@ TEXT ·tallyVector(SB), NOSPLIT, $0-80
 	SHLQ    $0x02, DI
 	MOVQ    n+40(FP), R8
 
-L233:
+L285:
 	MOVBQZX (CX), R9
 	MOVQ    R9, R10
 	IMULQ   DI, R10
@@ -7875,14 +11169,14 @@ L233:
 	ADDQ    $0x08, CX
 	ADDQ    $0x20, DX
 	DECQ    R8
-	JG      L233
+	JG      L285
 	MOVQ    stateSums+0(FP), AX
 	VMOVUPD Y0, (AX)
 	MOVQ    transitionSums+8(FP), AX
 	VMOVUPD Y1, (AX)
-	JMP     L231
+	JMP     L283
 
-L232:
+L284:
 	MOVQ    stateSums+0(FP), AX
 	VMOVUPD (AX), Y0
 	VMOVUPD 32(AX), Y1
@@ -7907,7 +11201,7 @@ L232:
 	SHLQ    $0x02, R10
 	MOVQ    n+40(FP), R11
 
-L234:
+L286:
 	MOVBQZX (SI), R12
 	MOVQ    R12, R13
 	IMULQ   R10, R13
@@ -7943,7 +11237,7 @@ L234:
 	ADDQ    $0x08, SI
 	ADDQ    $0x20, DI
 	DECQ    R11
-	JG      L234
+	JG      L286
 	MOVQ    stateSums+0(FP), AX
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
@@ -7955,6 +11249,6 @@ L234:
 	VMOVUPD Y6, 64(AX)
 	VMOVUPD Y7, 96(AX)
 
-L231:
+L283:
 	VZEROUPPER
 	RET

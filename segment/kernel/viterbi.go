@@ -5,8 +5,8 @@ import "math"
 // Word holds a state for each lane.
 type Word [Lanes]uint8
 
-// unrolled is the largest number of states whose Viterbi step is unrolled. With
-// more, a step first discards the states that cannot win.
+// unrolled is the largest number of states whose steps are unrolled. With more, a
+// Viterbi step first discards the states that cannot win.
 const unrolled = 8
 
 // PairWidth returns the row length of a table over pairs of k states. The entry

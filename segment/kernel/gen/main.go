@@ -25,6 +25,7 @@ func main() {
 	transpose()
 	interleave()
 	advance()
+	advanceFew()
 	advanceLogs()
 	mix()
 	viterbi()
