@@ -77,7 +77,11 @@ func (f *frame) prepareFilter() {
 
 // filterBlock takes the components that are still possible, in active, through the block.
 func (f *frame) filterBlock() error {
-	f.recurse(f.active, forward)
+	if len(f.active) == 1 && f.blocks == 1 {
+		f.recurse(f.active, forward, backward) // A lone chain waits on its last step, so a second comes almost free.
+	} else {
+		f.recurse(f.active, forward)
+	}
 	possible, blocked := f.active[:0], -1
 	for _, i := range f.active {
 		s, t := &f.strands[i], &f.tracks[i]

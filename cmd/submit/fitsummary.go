@@ -40,7 +40,7 @@ func writeFit(w io.Writer, s *fit.Summary, out string) {
 		line("Components", "%s", describeShares(s.Components))
 	}
 	if s.Converged {
-		line("Fit", "converged after %s", count(s.Iterations, "iteration"))
+		line("Fit", "converged, after %s on all the data", count(s.Iterations, "iteration"))
 	} else {
 		line("Fit", "ran out of iterations after %d, with the last still gaining %.3g; raise --iterations, or continue with --from",
 			s.Iterations, s.Objectives[s.Iterations]-s.Objectives[s.Iterations-1])

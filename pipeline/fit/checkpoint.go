@@ -35,11 +35,13 @@ type saved struct {
 	Stages map[string]savedStage
 }
 
+// savedStage is a Climb with its models as model files.
 type savedStage struct {
-	Model      []byte
-	Tally      *learn.Tally
-	Objectives []float64
-	Converged  bool
+	Model, Plain []byte
+	Tally        *learn.Tally
+	Objectives   []float64
+	Converged    bool
+	Run          int
 }
 
 // openCheckpoint reads what an earlier fit left, if that had the same identity. stale says that it had another.
@@ -72,10 +74,12 @@ func (c *checkpoint) load(data []byte) bool {
 	}
 	for name, stage := range file.Stages {
 		model, err := modelfile.Parse(stage.Model)
-		if err != nil {
+		plain, errPlain := modelfile.Parse(stage.Plain)
+		if err != nil || errPlain != nil {
 			return false
 		}
-		c.stages[name] = learn.Climb{Model: model.Model, Tally: stage.Tally, Objectives: stage.Objectives, Converged: stage.Converged}
+		c.stages[name] = learn.Climb{Model: model.Model, Plain: plain.Model,
+			Tally: stage.Tally, Objectives: stage.Objectives, Converged: stage.Converged, Run: stage.Run}
 	}
 	return true
 }
@@ -93,10 +97,11 @@ func (c *checkpoint) save(ctx context.Context) error {
 	defer func() { c.due = time.Now().Add(max(saveEvery, saveShare*time.Since(start))) }()
 	for name, climb := range c.stages {
 		model, err := modelfile.Marshal(climb.Model, nil)
-		if err != nil {
+		plain, errPlain := modelfile.Marshal(climb.Plain, nil)
+		if err := errors.Join(err, errPlain); err != nil {
 			return err
 		}
-		file.Stages[name] = savedStage{model, climb.Tally, climb.Objectives, climb.Converged}
+		file.Stages[name] = savedStage{model, plain, climb.Tally, climb.Objectives, climb.Converged, climb.Run}
 	}
 	data, err := encode(file)
 	if err != nil {

@@ -23,6 +23,9 @@ type Climb struct {
 	Objectives []float64
 	// Converged says that the last step gained less than the tolerance.
 	Converged bool
+	// Plain is where the last step would have ended without momentum, and Run counts the steps that have built that up.
+	Plain *segment.Model
+	Run   int
 }
 
 // Iterations returns the number of steps taken.
@@ -130,36 +133,50 @@ func (s slope) begin(ctx context.Context, model *segment.Model) (Climb, error) {
 		return Climb{}, errors.New("there is no sequence that the model can produce")
 	}
 	logPrior, err := s.prior.logDensity(model)
-	return Climb{Model: model, Tally: tally, Objectives: []float64{tally.LogLikelihood + logPrior}}, err
+	return Climb{Model: model, Plain: model, Tally: tally, Objectives: []float64{tally.LogLikelihood + logPrior}}, err
 }
 
-// step takes one step of EM.
-func (s slope) step(ctx context.Context, c Climb) (Climb, error) {
-	model, err := s.prior.maximize(c.Model, c.Tally)
+// step takes one step of EM, and with momentum goes further if that gains. Only a plain step can converge.
+func (s slope) step(ctx context.Context, c Climb, momentum bool) (Climb, error) {
+	plain, err := s.prior.maximize(c.Model, c.Tally)
 	if err != nil {
 		return c, err
+	}
+	model := plain
+	if momentum && c.Run > 1 {
+		model = cmp.Or(overshoot(c.Plain, plain, float64(c.Run-1)/float64(c.Run+2)), plain)
 	}
 	next, err := s.begin(ctx, model)
 	if err != nil {
 		return c, err
 	}
-	if next.Tally.Observations != c.Tally.Observations {
+	gain, whole := next.objective()-c.objective(), next.Tally.Observations == c.Tally.Observations
+	switch {
+	case model != plain && !(gain >= 0 && whole):
+		c.Run = 0
+		return s.step(ctx, c, false)
+	case !whole:
 		return c, fmt.Errorf("the data had %d observations and now has %d", c.Tally.Observations, next.Tally.Observations)
+	case gain >= s.tolerance*float64(c.Tally.Observations):
+		next.Run = c.Run + 1
+	default:
+		next.Converged = model == plain
 	}
-	next.Converged = next.objective()-c.objective() < s.tolerance*float64(c.Tally.Observations)
-	next.Objectives = slices.Concat(c.Objectives, next.Objectives)
+	next.Plain, next.Objectives = plain, slices.Concat(c.Objectives, next.Objectives)
 	return next, nil
 }
 
 // climb takes steps until c has converged or taken limit of them, and tells heard of each.
 func (s slope) climb(ctx context.Context, c Climb, limit int, heard func(Climb)) (Climb, error) {
 	for !c.Converged && c.Iterations() < limit {
-		next, err := s.step(ctx, c)
+		next, err := s.step(ctx, c, c.Iterations()+1 < limit)
 		if err != nil {
 			return c, err
 		}
-		// At the top, rounding and the offsets' own tolerance can make a step lose.
-		if c.Converged = next.objective() < c.objective(); !c.Converged {
+		// At the top, rounding and the offsets' own tolerance can make a step lose. The model then stays.
+		if next.objective() < c.objective() {
+			c.Objectives, c.Converged = slices.Concat(c.Objectives, []float64{c.objective()}), true
+		} else {
 			c = next
 		}
 		if heard != nil {

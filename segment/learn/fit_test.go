@@ -60,7 +60,7 @@ func TestTheObjectiveNeverFalls(t *testing.T) {
 			s := f.onSample(p)
 			c := must(s.begin(ctx, model))
 			for range 25 {
-				c = must(s.step(ctx, c))
+				c = must(s.step(ctx, c, false))
 			}
 			for i, after := range c.Objectives[1:] {
 				if after < c.Objectives[i]-1e-7 {
