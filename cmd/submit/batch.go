@@ -50,7 +50,7 @@ func runBatch(c *cli.Context, r batch.Request) (err error) {
 		defer stop()
 	}
 	err = b.Run(c.Context, q, bar)
-	if r.Fleet && c.Context.Err() != nil {
+	if r.Fleet && c.Err() != nil {
 		bar.Note(fmt.Sprintf("the workers carry on. Follow them with `submit wait %s`, or stop them with `submit cancel %[1]s`", shellWord(r.Place)))
 	}
 	if bar.Clear(); err != nil {

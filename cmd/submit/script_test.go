@@ -68,7 +68,9 @@ func TestScripts(t *testing.T) {
 	})
 }
 
-func lieDetector() string { return filepath.Join(testbed.Root(), "examples", "lie-detector", "model.json") }
+func lieDetector() string {
+	return filepath.Join(testbed.Root(), "examples", "lie-detector", "model.json")
+}
 
 func scriptExits(ts *testscript.TestScript, _ bool, args []string) {
 	status, err := 0, ts.Exec(args[1], args[2:]...)
