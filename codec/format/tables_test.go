@@ -67,6 +67,21 @@ func TestWrittenAndExtendedTablesReadBack(t *testing.T) {
 	}
 }
 
+func TestAListMaySpanPages(t *testing.T) {
+	const long = 2<<20 + 5
+	columns := []codec.Column{{Name: "x", Type: codec.Int32, List: true}}
+	v := codec.Vector{Ints: make([]int64, long+3), Ends: []int{2, long + 2, long + 3}}
+	for i := range v.Ints {
+		v.Ints[i] = int64(i / 1000)
+	}
+	var file bytes.Buffer
+	w, batch := must(format.NewWriter(&file, "t.parquet", columns, nil)), &codec.Batch{Rows: 3, Vectors: []codec.Vector{v}}
+	if err := errors.Join(w.Write(batch), w.Close()); err != nil {
+		t.Fatal(err)
+	}
+	codectest.Same(t, must(openBytes("t.parquet", file.Bytes())), columns, batch)
+}
+
 func TestOtherFormatsAreExtendedAsParquet(t *testing.T) {
 	var out bytes.Buffer
 	added := []codec.Column{{Name: "n", Type: codec.Int64}}

@@ -10,6 +10,8 @@ import (
 	"github.com/mixseg/mixseg/codec"
 )
 
+const maxPageLevels = 1 << 20
+
 // A chunkWriter gathers one column's rows into pages, and its pages into a chunk.
 type chunkWriter struct {
 	column codec.Column
@@ -109,6 +111,14 @@ func (c *chunkWriter) addLists(v *codec.Vector, row, end int) int {
 	starts[0] = 0
 	for _, start := range v.Ends[row : last-1] {
 		starts[start-from] = 0
+	}
+	// A row spans pages only if it is so long that one page could not be held, or sized in 32 bits.
+	for ; to-from > maxPageLevels; from += maxPageLevels {
+		c.addValues(v, from, from+maxPageLevels)
+		rest := c.repetitions[c.levels:]
+		c.repetitions = c.repetitions[:c.levels]
+		c.endPage()
+		c.repetitions = rest
 	}
 	c.addValues(v, from, to)
 	return last

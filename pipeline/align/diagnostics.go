@@ -160,7 +160,7 @@ func (d *diagnosticRows) addLists(column int, values []float64, n int) {
 	v := &d.vectors[column]
 	floats, ends := v.Floats, v.Ends
 	for range n {
-		for _, x := range values {
+		for _, x := range values { //nolint:staticcheck // For a few values, this beats a call to copy them.
 			floats = append(floats, x)
 		}
 		ends = append(ends, len(floats))

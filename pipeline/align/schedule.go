@@ -16,6 +16,7 @@ const maxParked = 2 << 20
 type scheduler struct {
 	*run
 	longest atomic.Int64 // of the sequences; where a row is one, of those read so far
+	idle    atomic.Bool  // whether the job's own core has no more bundles to take, and is not lent
 	helpers sync.WaitGroup
 
 	reading sync.Mutex
@@ -41,8 +42,17 @@ func (r *run) schedule() error {
 	s.longest.Store(longest)
 	for s.wait(func() bool { return s.waiting <= maxParked }) == nil && s.step() {
 	}
+	s.idle.Store(true)
 	s.helpers.Wait()
 	return s.err
+}
+
+// lend finds a decoder its second core: the job's own if that is idle, or else the worker's.
+func (s *scheduler) lend(memory int64) (giveBack func(), ok bool) {
+	if s.idle.CompareAndSwap(true, false) {
+		return func() { s.idle.Store(true) }, true
+	}
+	return s.Borrow(memory)
 }
 
 // wait waits until ready is true or the job has failed.
@@ -94,7 +104,7 @@ func (s *scheduler) step() (more bool) {
 	if more {
 		s.recruit()
 	}
-	err = s.decode(b, func() error { return s.wait(func() bool { return s.turn == b.number }) })
+	err = s.decode(b)
 	if err == nil {
 		err = s.deliver(b)
 	}
