@@ -61,7 +61,7 @@ func TestLinksLeadOnlyToRoots(t *testing.T) {
 func TestAPipeIsNeitherReadNorReplaced(t *testing.T) {
 	b := newBed(t, t.TempDir())
 	check(t, syscall.Mkfifo(b.at("pipe"), 0o600))
-	if _, err := b.ReadFile(t.Context(), b.at("pipe")); err == nil || b.WriteFile(t.Context(), b.at("pipe"), nil) == nil {
+	if _, err := b.ReadFile(t.Context(), b.at("pipe")); err == nil || store.Unconfined().WriteFile(t.Context(), b.at("pipe"), nil) == nil {
 		t.Error("a pipe was taken for a file")
 	}
 }

@@ -30,11 +30,14 @@ type diskDraft struct {
 }
 
 func (d *disk) create(_ context.Context, place string) (draft, error) {
-	w := &diskDraft{disk: d, place: place, temporary: temporaryPrefix + rand.Text() + temporarySuffix}
-	return w, d.beside(place, creating, func(t tree, name string) (err error) {
-		if info, err := t.Stat(name); err == nil && !info.Mode().IsRegular() {
-			return errNotFile // a rename would replace even a device
+	// A user may name /dev/null, which a rename would replace. A job's outputs have made-up names.
+	if d.recent == nil {
+		if info, err := d.fileInfo(place); err == nil && !info.Mode().IsRegular() {
+			return nil, errNotFile
 		}
+	}
+	w := &diskDraft{disk: d, place: place, temporary: temporaryPrefix + rand.Text()[:16] + temporarySuffix}
+	return w, d.beside(place, creating, func(t tree, name string) (err error) {
 		const flag = os.O_WRONLY | os.O_CREATE | os.O_EXCL | syscall.O_NONBLOCK
 		w.File, err = t.OpenFile(w.sibling(name), flag, 0o666)
 		if errors.Is(err, fs.ErrNotExist) {
