@@ -161,18 +161,14 @@ func (c *chunkWriter) endPage() {
 		c.definitions = codec.Repeat(c.definitions, c.valueLevel(), c.levels-len(c.definitions))
 		body = appendHybrid(body, c.definitions, width)
 	}
-	var encoding int
-	c.body, encoding = c.values.endPage(setSize(body, start))
-	header, body := c.page(dataPage, c.body, record(pageV1, i32(headerValues, c.levels),
-		i32(headerEncoding, encoding), i32(v1DefinitionCoding, encodingRLE), i32(v1RepetitionCoding, encodingRLE)))
-	if c.direct == nil {
-		c.pages.write(header)
-		c.pages.write(body)
-	} else {
-		c.dataAt = cmp.Or(c.dataAt, c.direct.offset)
-		c.direct.write(header)
-		c.direct.write(body)
+	body, plain, encoding := c.values.endPage(setSize(body, start))
+	c.body = body
+	write := c.pages.write
+	if c.direct != nil {
+		write, c.dataAt = c.direct.write, cmp.Or(c.dataAt, c.direct.offset)
 	}
+	c.writePage(write, dataPage, body, plain, record(pageV1, i32(headerValues, c.levels),
+		i32(headerEncoding, encoding), i32(v1DefinitionCoding, encodingRLE), i32(v1RepetitionCoding, encodingRLE)))
 	c.count, c.encodings = c.count+int64(c.levels), c.encodings|1<<encoding
 	c.levels, c.repetitions, c.definitions = 0, c.repetitions[:0], c.definitions[:0]
 }
@@ -192,26 +188,29 @@ func (c *chunkWriter) compression() int {
 	return codecNone
 }
 
-// page returns a page's header and its body as stored.
-func (c *chunkWriter) page(kind int, body []byte, detail node) (header, stored []byte) {
-	if stored = body; c.compression() == codecSnappy {
+// writePage writes a page whose body is in two parts. Text, the only kind that is compressed, has no second.
+func (c *chunkWriter) writePage(write func([]byte), kind int, body, more []byte, detail node) {
+	size := len(body) + len(more)
+	if c.compression() == codecSnappy {
 		c.packed = s2.EncodeSnappy(c.packed[:cap(c.packed)], body)
-		stored = c.packed
+		body = c.packed
 	}
-	fields := record(0, i32(pageType, kind), i32(pageSize, len(body)), i32(pageStoredSize, len(stored)), detail)
-	c.header = fields.appendTo(c.header[:0])
-	c.size, c.stored = c.size+int64(len(c.header)+len(body)), c.stored+int64(len(c.header)+len(stored))
-	return c.header, stored
+	stored := len(body) + len(more)
+	header := record(0, i32(pageType, kind), i32(pageSize, size), i32(pageStoredSize, stored), detail)
+	c.header = header.appendTo(c.header[:0])
+	c.size, c.stored = c.size+int64(len(c.header)+size), c.stored+int64(len(c.header)+stored)
+	write(c.header)
+	write(body)
+	write(more)
 }
 
 // writePages writes the chunk, whose last page has ended.
 func (c *chunkWriter) writePages(out *sink) {
 	if c.encodings&(1<<encodingDictionary) != 0 {
 		values, count := c.values.dictionaryPage()
-		header, body := c.page(dictionaryPage, values, record(pageDictionary, i32(headerValues, count), i32(headerEncoding, encodingPlain)))
 		c.dictionaryAt, c.encodings = out.offset, c.encodings|1<<encodingPlain
-		out.write(header)
-		out.write(body)
+		c.writePage(out.write, dictionaryPage, values, nil,
+			record(pageDictionary, i32(headerValues, count), i32(headerEncoding, encodingPlain)))
 	}
 	c.dataAt = cmp.Or(c.dataAt, out.offset)
 	c.pages.drain(out)

@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"encoding/binary"
-	"slices"
 
 	"github.com/mixseg/mixseg/codec"
 )
@@ -64,27 +63,25 @@ func (d *textDictionary) translate(codes []int32, source *codec.Dictionary) {
 type numberDictionary struct {
 	values    []int64
 	kept      int // of those, the ones that finished pages use
-	recent    [1 << recentBits]uint16
 	abandoned bool
+	recent    recentNumbers
 }
 
-const recentBits = 11
+// recentNumbers is a cache of entries by the hash of their number. An entry is stored plus one.
+type recentNumbers struct {
+	words   [1 << recentBits]int64
+	entries [1 << recentBits]uint16
+}
+
+const recentBits = 9
 
 func (d *numberDictionary) reset() {
-	// Forgetting a few values one by one is quicker than clearing the table.
-	if d.abandoned || len(d.values) > 64 {
-		clear(d.recent[:])
-	} else {
-		for _, word := range d.values {
-			d.recent[hash(word)] = 0
-		}
-	}
 	d.values, d.kept, d.abandoned = d.values[:0], 0, false
+	clear(d.recent.entries[:])
 }
 
-func hash(word int64) uint64 { return uint64(word) * 0x9e3779b97f4a7c15 >> (64 - recentBits) }
-
-func (d *numberDictionary) newEntries() int { return len(d.values) - d.kept }
+// pays reports whether the open page, with this many values, repeats enough of them.
+func (d *numberDictionary) pays(values int) bool { return len(d.values)-d.kept <= values/4+1 }
 
 // encode appends an entry for each word, unless the dictionary could overflow.
 func (d *numberDictionary) encode(entries []uint16, words []int64) ([]uint16, bool) {
@@ -92,35 +89,31 @@ func (d *numberDictionary) encode(entries []uint16, words []int64) ([]uint16, bo
 	if n+len(words) >= 1<<16 {
 		return entries, false
 	}
-	constant := codec.RunLength(words) == len(words)
-	if n == 0 || constant && d.values[n-1] != words[0] {
-		d.values, n = append(d.values, words[0]), n+1
+	count := len(words)
+	if codec.RunLength(words) == count {
+		words = words[:1]
 	}
-	if constant {
-		return codec.Repeat(entries, uint16(n-1), len(words)), true
-	}
-	if n+len(words) >= cap(d.values) {
-		d.values = slices.Grow(d.values, 3*n+len(words)+1)
-	}
+	values, _ := codec.Extend(d.values, len(words))
 	entries, out := codec.Extend(entries, len(words))
-	d.values = d.values[:lookUp(out, words, d.values[:cap(d.values)], n, &d.recent)]
-	return entries, true
+	d.values = values[:d.recent.lookUp(out, words, values, n)]
+	return codec.Repeat(entries, out[0], count-len(words)), true
 }
 
 // lookUp finds each word among the first n values or adds it, and returns the new n.
 // Inlined, its loop would lose its registers.
 //
 //go:noinline
-func lookUp(out []uint16, words, values []int64, n int, recent *[1 << recentBits]uint16) int {
+func (r *recentNumbers) lookUp(out []uint16, words, values []int64, n int) int {
 	out = out[:len(words)]
 	for i, word := range words {
-		slot := &recent[hash(word)]
-		entry := *slot
-		if values[entry] != word {
+		slot := uint64(word) * 0x9e3779b97f4a7c15 >> (64 - recentBits)
+		entry := r.entries[slot]
+		if r.words[slot] != word || entry == 0 {
+			values[n], n = word, n+1
 			entry = uint16(n)
-			values[n], *slot, n = word, entry, n+1
+			r.words[slot], r.entries[slot] = word, entry
 		}
-		out[i] = entry
+		out[i] = entry - 1
 	}
 	return n
 }

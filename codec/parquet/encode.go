@@ -23,7 +23,7 @@ type valueWriter struct {
 	numbers numberDictionary
 	// smallest and largest bound the chunk's integers.
 	smallest, largest int64
-	plain             []byte
+	narrow            []int32
 }
 
 // start begins a chunk.
@@ -53,18 +53,22 @@ func (w *valueWriter) add(v *codec.Vector, from, to int) {
 func (w *valueWriter) addWords(words []int64) {
 	if !w.numbers.abandoned {
 		var ok bool
+		const trial = 1024 // values that show whether the dictionary pays
 		if w.entries, ok = w.numbers.encode(w.entries, words); ok {
+			if len(w.entries) >= trial && !w.numbers.pays(len(w.entries)) {
+				w.dropDictionary()
+			}
 			return
 		}
 		w.dropDictionary()
 	}
-	w.words = append(slices.Grow(w.words, max(0, codec.BatchRows-len(w.words))), words...)
+	w.words = append(w.words, words...)
 }
 
 // dropDictionary makes the open page and the rest of the chunk do without it.
 func (w *valueWriter) dropDictionary() {
 	d := &w.numbers
-	w.words = codec.Gather(w.words, d.values, w.entries)
+	w.words = codec.Gather(slices.Grow(w.words, min(codec.BatchRows, 8*len(w.entries))), d.values, w.entries)
 	w.entries, d.values, d.abandoned = w.entries[:0], d.values[:d.kept], true
 }
 
@@ -86,34 +90,34 @@ func (w *valueWriter) addTexts(v *codec.Vector, from, to int) {
 	}
 }
 
-// endPage appends the open page's values to b and returns their encoding.
-func (w *valueWriter) endPage(b []byte) ([]byte, int) {
-	if w.numbers.newEntries() > len(w.entries)/2+1 {
+// endPage appends the open page's values to b, or returns them as plain if they need no encoding.
+func (w *valueWriter) endPage(b []byte) (_, plain []byte, encoding int) {
+	if !w.numbers.pays(len(w.entries)) {
 		w.dropDictionary()
 	}
 	words, entries, singles, codes, small := w.words, w.entries, w.singles, w.codes, w.small
 	w.words, w.entries, w.singles, w.codes, w.small = words[:0], entries[:0], singles[:0], codes[:0], small[:0]
 	switch {
 	case len(singles) > 0:
-		return append(b, codec.View[byte](singles)...), encodingPlain
+		return b, codec.View[byte](singles), encodingPlain
 	case w.column.Type == codec.Bool:
-		return pack(b, small, 1), encodingPlain
+		return pack(b, small, 1), nil, encodingPlain
 	case len(small) > 0:
-		return appendIndexes(b, small, len(w.texts.Values)), encodingDictionary
+		return appendIndexes(b, small, len(w.texts.Values)), nil, encodingDictionary
 	case len(codes) > 0:
-		return appendIndexes(b, codes, len(w.texts.Values)), encodingDictionary
+		return appendIndexes(b, codes, len(w.texts.Values)), nil, encodingDictionary
 	case len(entries) > 0:
 		w.observe(w.numbers.values[w.numbers.kept:])
 		w.numbers.kept = len(w.numbers.values)
-		return appendIndexes(b, entries, len(w.numbers.values)), encodingDictionary
+		return appendIndexes(b, entries, len(w.numbers.values)), nil, encodingDictionary
 	}
 	w.observe(words)
 	// Differences are kept for columns that they shrink to almost nothing, such as positions:
 	// readers handle plain pages faster, and older ones handle only those.
 	if w.column.Type.IsInt() && isSteady(words) {
-		return appendDelta(b, words, 8*uint(w.wordSize())), encodingDelta
+		return appendDelta(b, words, 8*uint(w.wordSize())), nil, encodingDelta
 	}
-	return w.appendPlain(b, words), encodingPlain
+	return b, w.plainBytes(words), encodingPlain
 }
 
 // isSteady reports whether most of a sample of values rise by the same step as the one before.
@@ -144,13 +148,13 @@ func (w *valueWriter) wordSize() int {
 	return 8
 }
 
-func (w *valueWriter) appendPlain(b []byte, words []int64) []byte {
+// plainBytes returns the plain encoding of words, valid until the next call.
+func (w *valueWriter) plainBytes(words []int64) []byte {
 	if w.wordSize() == 8 {
-		return append(b, codec.View[byte](words)...)
+		return codec.View[byte](words)
 	}
-	b, out := codec.Extend(b, 4*len(words))
-	codec.Convert(codec.View[int32](out)[:0], words)
-	return b
+	w.narrow = codec.Convert(w.narrow[:0], words)
+	return codec.View[byte](w.narrow)
 }
 
 func (w *valueWriter) observe(words []int64) {
@@ -169,11 +173,7 @@ func (w *valueWriter) dictionaryPage() ([]byte, int) {
 	if w.column.Type == codec.Text {
 		return w.texts.page, len(w.texts.Values)
 	}
-	if w.wordSize() == 8 {
-		return codec.View[byte](w.numbers.values), len(w.numbers.values)
-	}
-	w.plain = w.appendPlain(w.plain[:0], w.numbers.values)
-	return w.plain, len(w.numbers.values)
+	return w.plainBytes(w.numbers.values), len(w.numbers.values)
 }
 
 // bounds returns the chunk's least and greatest value, for the columns that filters
@@ -181,8 +181,8 @@ func (w *valueWriter) dictionaryPage() ([]byte, int) {
 func (w *valueWriter) bounds() (least, greatest string, ok bool) {
 	const longest = 256
 	if w.smallest <= w.largest {
-		w.plain = w.appendPlain(w.plain[:0], []int64{w.smallest, w.largest})
-		return string(w.plain[:w.wordSize()]), string(w.plain[w.wordSize():]), true
+		both := string(w.plainBytes([]int64{w.smallest, w.largest}))
+		return both[:len(both)/2], both[len(both)/2:], true
 	}
 	least, greatest = w.texts.Least, w.texts.Greatest
 	return least, greatest, len(w.texts.Values) > 0 && !w.column.Categorical && max(len(least), len(greatest)) <= longest

@@ -2,6 +2,9 @@
 //
 // It works on pages directly, a column at a time and into reused buffers. Extending a file
 // copies its bytes and appends to them, so no input column is ever decoded and written again.
+//
+// Arrow's own Parquet package serves only as a check in the tests. In v17 it reads no rows from
+// BYTE_STREAM_SPLIT pages, lacks LZ4, skips checksums, and drops footer fields that it does not know.
 package parquet
 
 import (

@@ -11,7 +11,7 @@ import (
 // handing it over, and few enough to stay in the cache.
 const (
 	bundleObservations = 16 << 10
-	bundleDiagnostics  = 2 << 10
+	bundleDiagnostics  = 1 << 10
 )
 
 // A bundle is some consecutive sequences of one source, and their rows of the three tables.
