@@ -97,7 +97,7 @@ func describeShares(shares []fit.Share) string {
 
 func writeComparison(w io.Writer, c *learn.Comparison) {
 	if c.HeldOut > 0 {
-		fmt.Fprintf(w, "Sizes, on %s (score = log-likelihood - parameters/2):\n", count(c.HeldOut, "held-out sequence"))
+		fmt.Fprintf(w, "Sizes, on %s (score = log-likelihood - parameters):\n", count(c.HeldOut, "held-out sequence"))
 	} else {
 		fmt.Fprintln(w, "Sizes, by BIC, as there are too few sequences to hold some out (score = -BIC/2):")
 	}

@@ -34,6 +34,18 @@ func listed(names []string) string {
 const bookkeeping = `(?i)^\s*(time|timestamp|onset|seconds|__index_level_\d+__|unnamed: 0|labels?|stage|region|class|truth|` +
 	`true_state|true_component|state|state_a[\dp]+|confidence|posterior_.*)\s*$`
 
+// choose returns the shapes of the blocks for a table, and the float columns that it passed over for their names.
+func (o *Options) choose(columns []codec.Column) (specs []emission.Spec, passed []string, err error) {
+	chosen, err := o.named(columns)
+	if o.Columns == nil {
+		chosen, passed, err = o.guessed(columns)
+	}
+	if err == nil {
+		specs, err = o.specs(chosen)
+	}
+	return specs, passed, err
+}
+
 // role returns the flag by which a column is already in use, if any.
 func (o *Options) role(column string) string {
 	same := func(name string) bool { return name != "" && codec.SameName(name, column) }
@@ -66,7 +78,6 @@ func (o *Options) named(columns []codec.Column) (chosen []codec.Column, err erro
 }
 
 // guessed picks the float columns or the one column of symbols; or, if --family asks, those that suit it.
-// It also returns the float columns that it passed over for their names.
 func (o *Options) guessed(columns []codec.Column) (chosen []codec.Column, passed []string, err error) {
 	var floats, wholes, texts []codec.Column
 	var names []string

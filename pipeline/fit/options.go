@@ -3,7 +3,6 @@ package fit
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/mixseg/mixseg/codec/modelfile"
 	"github.com/mixseg/mixseg/schemas"
@@ -49,8 +48,6 @@ func (o *Options) check() error {
 		return errors.New("say what the states are: --labels COLUMN if the data has them, --states K to discover them, or --from MODEL")
 	case o.Context < 0:
 		return fmt.Errorf("--context is %d; it cannot be negative", o.Context)
-	case slices.Contains(o.Families, autoregressive) && o.Context > emission.MaxOrder:
-		return fmt.Errorf("--context is %d; the limit is %d", o.Context, emission.MaxOrder)
 	}
 	for _, family := range o.Families {
 		if _, err := emission.New(family); err != nil {

@@ -97,23 +97,16 @@ func (o *Options) shapeOf(source codec.Source) (s *shape, err error) {
 }
 
 // infer chooses the columns and their families.
-func (s *shape) infer(o *Options, table codec.Table) error {
-	chosen, err := o.named(table.Columns())
-	if o.Columns == nil {
-		chosen, s.passed, err = o.guessed(table.Columns())
-	}
-	if err == nil {
-		s.specs, err = o.specs(chosen)
-	}
-	if err != nil {
+func (s *shape) infer(o *Options, table codec.Table) (err error) {
+	if s.specs, s.passed, err = o.choose(table.Columns()); err != nil {
 		return err
 	}
 	ordered := slices.ContainsFunc(table.Columns(), func(c codec.Column) bool { return o.role(c.Name) == "--order" })
 	for i, spec := range s.specs {
 		if spec.Symbols = o.Symbols; spec.Family == categorical && o.Symbols == nil {
 			column := textColumn{Name: spec.Columns[0], Limit: emission.MaxSymbols}
-			at := slices.IndexFunc(chosen, func(c codec.Column) bool { return c.Name == column.Name })
-			if c := chosen[at]; c.Type == codec.Text && !c.List && !ordered {
+			at := slices.IndexFunc(table.Columns(), func(c codec.Column) bool { return c.Name == column.Name })
+			if c := table.Columns()[at]; c.Type == codec.Text && !c.List && !ordered {
 				if column.Spelled, err = isSpelled(table, c.Name); err != nil {
 					return err
 				}

@@ -25,7 +25,7 @@ type Candidate struct {
 	Converged  bool `json:"converged"`
 	// LogLikelihood is that of the held-out sequences or, with none, of all.
 	LogLikelihood float64 `json:"log_likelihood"`
-	// Score takes from that half a nat for each parameter, so that a larger model does
+	// Score takes from that a nat for each parameter, so that a larger model does
 	// not win by luck. With none held out, it is −BIC/2.
 	Score float64 `json:"score"`
 }
@@ -37,7 +37,7 @@ func (f fitter) compare(ctx context.Context) (*Comparison, error) {
 		split := Subset{Split: true, Seed: f.Seed}
 		training := slices.DeleteFunc(slices.Clone(f.sample), func(seq Sequence) bool { return !split.has(seq.Index) })
 		if len(training) > 0 { // One sequence may be so long as to fill the sample.
-			f.subset, f.sample, cost = split, training, 0.5
+			f.subset, f.sample, cost = split, training, 1
 		}
 	}
 	result := new(Comparison)

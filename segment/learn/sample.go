@@ -8,8 +8,12 @@ import (
 	"github.com/mixseg/mixseg/segment/emission"
 )
 
-// labelWindows is how many windows with each label a sample keeps, however rare the label.
-const labelWindows = 8
+const (
+	// labelWindows is how many windows with each label a sample keeps, however rare the label.
+	labelWindows = 8
+	// leastSteps is what a shorter window counts as, since it takes about as long to work on.
+	leastSteps = 128
+)
 
 // Sample is some windows of the data, drawn evenly, and the data's size. Data of
 // up to about half a million values is in it whole.
@@ -84,7 +88,7 @@ func (s *Sample) Settle() {
 		if w.borrowed {
 			w.Sequence, w.borrowed = Sequence{Index: w.Index}.join(w.Sequence), false
 		}
-		kept, steps = append(kept, w), steps+w.Length
+		kept, steps = append(kept, w), steps+max(w.Length, leastSteps)
 	}
 	clear(s.Windows[len(kept):])
 	s.Windows, s.Settled = kept, len(kept)
