@@ -11098,6 +11098,7 @@ L281:
 	RET
 
 // func traceVector(path *uint8, n int, before *uint8, choices *uint8, width int)
+// Requires: MMX+
 TEXT ·traceVector(SB), NOSPLIT, $0-40
 	MOVQ    path+0(FP), AX
 	MOVQ    choices+24(FP), CX
@@ -11115,6 +11116,16 @@ TEXT ·traceVector(SB), NOSPLIT, $0-40
 	MOVQ    n+8(FP), R13
 
 L282:
+	XORQ R14, R14
+	JMP  L284
+
+L283:
+	PREFETCHT0 4096(CX)(R14*1)
+	ADDQ       $0x00000040, R14
+
+L284:
+	CMPQ    R14, DX
+	JL      L283
 	MOVBQZX (CX)(SI*8), SI
 	MOVB    SI, (AX)
 	MOVBQZX 1(CX)(DI*8), DI
@@ -11141,7 +11152,7 @@ L282:
 // Requires: AVX
 TEXT ·tallyVector(SB), NOSPLIT, $0-80
 	CMPQ    lanes+16(FP), $0x00000001
-	JG      L284
+	JG      L286
 	MOVQ    stateSums+0(FP), AX
 	VMOVUPD (AX), Y0
 	MOVQ    transitionSums+8(FP), AX
@@ -11157,7 +11168,7 @@ TEXT ·tallyVector(SB), NOSPLIT, $0-80
 	SHLQ    $0x02, DI
 	MOVQ    n+40(FP), R8
 
-L285:
+L287:
 	MOVBQZX (CX), R9
 	MOVQ    R9, R10
 	IMULQ   DI, R10
@@ -11169,14 +11180,14 @@ L285:
 	ADDQ    $0x08, CX
 	ADDQ    $0x20, DX
 	DECQ    R8
-	JG      L285
+	JG      L287
 	MOVQ    stateSums+0(FP), AX
 	VMOVUPD Y0, (AX)
 	MOVQ    transitionSums+8(FP), AX
 	VMOVUPD Y1, (AX)
-	JMP     L283
+	JMP     L285
 
-L284:
+L286:
 	MOVQ    stateSums+0(FP), AX
 	VMOVUPD (AX), Y0
 	VMOVUPD 32(AX), Y1
@@ -11201,7 +11212,7 @@ L284:
 	SHLQ    $0x02, R10
 	MOVQ    n+40(FP), R11
 
-L286:
+L288:
 	MOVBQZX (SI), R12
 	MOVQ    R12, R13
 	IMULQ   R10, R13
@@ -11237,7 +11248,7 @@ L286:
 	ADDQ    $0x08, SI
 	ADDQ    $0x20, DI
 	DECQ    R11
-	JG      L286
+	JG      L288
 	MOVQ    stateSums+0(FP), AX
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
@@ -11249,6 +11260,6 @@ L286:
 	VMOVUPD Y6, 64(AX)
 	VMOVUPD Y7, 96(AX)
 
-L283:
+L285:
 	VZEROUPPER
 	RET

@@ -40,6 +40,8 @@ func trace() {
 	path, choices, width := arg("path"), arg("choices"), scaled("width", 3)
 	states := loadStates(at(arg("before")), 8)
 	times(arg("n"), func() {
+		// Which part of a row is read depends on the row before, so the processor cannot look ahead.
+		upTo(width, 64, func(line GPVirtual) { PREFETCHT0(indexed(choices, line, 1).Offset(4096)) })
 		for l, state := range states {
 			MOVBQZX(indexed(choices, state, 8).Offset(l), state)
 			MOVB(state.As8(), at(path).Offset(l))
