@@ -16,11 +16,11 @@ import (
 // more than any event needs, even on a loaded machine.
 const Patience = 3 * time.Minute
 
-// sealed keeps a process away from the user's AWS account: made-up keys, a
-// closed port on loopback, no shared files and no metadata service.
+// sealed keeps a process away from the user's AWS account: made-up keys, an
+// endpoint that is refused before any request, no shared files and no metadata service.
 var sealed = []string{
 	"AWS_ACCESS_KEY_ID=testbed", "AWS_SECRET_ACCESS_KEY=" + S3Secret, "AWS_SESSION_TOKEN=", "AWS_PROFILE=", "AWS_CA_BUNDLE=",
-	"AWS_REGION=us-east-1", "AWS_ENDPOINT_URL=http://127.0.0.1:1", "AWS_ENDPOINT_URL_S3=",
+	"AWS_REGION=us-east-1", "AWS_ENDPOINT_URL=none", "AWS_ENDPOINT_URL_S3=",
 	"AWS_CONFIG_FILE=" + os.DevNull, "AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull, "AWS_EC2_METADATA_DISABLED=true",
 }
 
