@@ -113,7 +113,7 @@ func (b *Batch) tidy(ctx context.Context) error {
 	for _, job := range b.Jobs {
 		delete(stray, recordName(job.ID))
 	}
-	if err := b.store.Sweep(ctx, b.Place); err != nil {
+	if err := b.sweep(ctx); err != nil {
 		return err
 	}
 	return b.remove(ctx, slices.Collect(maps.Keys(stray)))

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"strings"
+	"sync"
 
 	"github.com/mixseg/mixseg/pipeline/discover"
 	"github.com/mixseg/mixseg/pipeline/plan"
@@ -67,6 +68,12 @@ func (b *Batch) recorded() map[string]bool {
 		}
 	}
 	return names
+}
+
+// sweep removes what killed workers left of the batch's files. Other programs may be uploading to the place too.
+func (b *Batch) sweep(ctx context.Context) error {
+	recorded := sync.OnceValue(b.recorded)
+	return b.store.Sweep(ctx, b.Place, func(name string) bool { return topFolder(name) == recordFolder || recorded()[name] })
 }
 
 // remove deletes files of the place, and the local folders that this leaves empty.

@@ -205,7 +205,7 @@ func (b *Batch) install(ctx context.Context) error {
 	if err := b.store.Remove(ctx, success); err != nil || len(b.Obsolete) == 0 {
 		return err
 	}
-	if err := cmp.Or(b.store.Sweep(ctx, b.Place), b.remove(ctx, b.Obsolete)); err != nil {
+	if err := cmp.Or(b.sweep(ctx), b.remove(ctx, b.Obsolete)); err != nil {
 		return err
 	}
 	b.Obsolete = nil

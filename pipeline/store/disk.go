@@ -115,7 +115,7 @@ func (d *disk) list(ctx context.Context, folder string, descend func(string) boo
 
 // sweep follows links only directly below folder, where a table's
 // folder may be a link to another disk.
-func (d *disk) sweep(ctx context.Context, folder string) error {
+func (d *disk) sweep(ctx context.Context, folder string, _ func(string) bool) error {
 	var walk func(folder string, depth int) error
 	walk = func(folder string, depth int) error {
 		entries, _, err := d.readDir(folder)

@@ -184,14 +184,14 @@ func (o object) put(ctx context.Context, data []byte, options minio.PutObjectOpt
 	return s3Error(err)
 }
 
-func (s *s3) sweep(ctx context.Context, folder string) error {
+func (s *s3) sweep(ctx context.Context, folder string, own func(string) bool) error {
 	o, err := s.locate(folder)
 	if err != nil {
 		return err
 	}
 	for upload := range o.ListIncompleteUploads(ctx, o.bucket, o.prefix(), true) {
 		failed := upload.Err
-		if failed == nil {
+		if failed == nil && own(strings.TrimPrefix(upload.Key, o.prefix())) {
 			failed = o.AbortMultipartUpload(ctx, o.bucket, upload.Key, upload.UploadID)
 		}
 		// Listing uploads is a right of its own, which many policies withhold.

@@ -110,6 +110,17 @@ func TestS3UploadThatFailsLeavesNothing(t *testing.T) {
 	}
 }
 
+func TestS3SweepLeavesTheUploadsOfOthers(t *testing.T) {
+	b, _ := newLakeBed(t)
+	own, other := b.begin(t.Context(), "t/own", noise(9<<20)), b.begin(t.Context(), "t/other", noise(9<<20))
+	check(t, b.Sweep(t.Context(), b.root, func(rel string) bool { return rel == "t/own" }))
+	if err := store.Commit(own); !store.IsPassing(err) {
+		t.Errorf("the swept writer got %v", err)
+	}
+	check(t, store.Commit(other))
+	b.want("t/other", noise(9<<20))
+}
+
 func TestS3ListingThatBreaksOffIsAnError(t *testing.T) {
 	b, lake := newLakeBed(t)
 	lake.Intercept(func(w http.ResponseWriter, r *http.Request) bool {

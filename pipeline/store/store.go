@@ -35,7 +35,7 @@ type backend interface {
 	create(ctx context.Context, place string) (draft, error)
 	swap(ctx context.Context, place string, old, data []byte) error
 	remove(ctx context.Context, place string) error
-	sweep(ctx context.Context, folder string) error
+	sweep(ctx context.Context, folder string, own func(rel string) bool) error
 }
 
 // Store gives access to places. It is safe for concurrent use, holds nothing
@@ -149,8 +149,11 @@ func (s *Store) Remove(ctx context.Context, place string) error {
 
 // Sweep deletes what killed writers left below folder: temporary files and
 // unfinished uploads. A writer that is still at work there gets a passing error.
-func (s *Store) Sweep(ctx context.Context, folder string) error {
-	return failure("clean", folder, ignoreMissing(s.backend(folder).sweep(ctx, folder)))
+//
+// An upload does not say which program began it, so only those go for whose
+// slash-separated path from folder own is true.
+func (s *Store) Sweep(ctx context.Context, folder string, own func(rel string) bool) error {
+	return failure("clean", folder, ignoreMissing(s.backend(folder).sweep(ctx, folder, own)))
 }
 
 func ignoreMissing(err error) error {
