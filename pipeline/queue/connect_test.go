@@ -39,6 +39,19 @@ func connect(t *testing.T, url string, variables ...string) error {
 	return err
 }
 
+func TestALoneBrokerMayHaveAClusterName(t *testing.T) {
+	q, err := queue.Connect(t.Context(), testbed.NATS(t, "--cluster_name", "alone").URL, queue.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer q.Close()
+	rounds, err := q.Rounds(t.Context(), "place")
+	if err != nil {
+		t.Fatal(err)
+	}
+	rounds.Close()
+}
+
 func TestCredentialsFromTheUsualVariables(t *testing.T) {
 	user, _ := nkeys.CreateUser()
 	public, _ := user.PublicKey()

@@ -26,6 +26,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -95,11 +96,23 @@ func (q *Queue) Close() {
 	}
 }
 
+// Errors of the server's for which the client has no name.
+const (
+	codeNoPeers      jetstream.ErrorCode = 10005 // too few nodes are up to place a stream
+	codeNotClustered jetstream.ErrorCode = 10074
+	codeInFlight     jetstream.ErrorCode = 10164 // another conditional put is not yet replicated
+)
+
+func hasCode(err error, code jetstream.ErrorCode) bool {
+	api, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && api.ErrorCode == code
+}
+
 // transient reports whether the broker may answer the same request later.
 func transient(err error) bool {
 	if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.Code != 0 {
-		const unavailable, noPeers, inFlight = 503, 10005, 10164
-		return api.Code == unavailable || api.Code == 500 || api.ErrorCode == noPeers || api.ErrorCode == inFlight
+		return api.Code == http.StatusServiceUnavailable || api.Code == http.StatusInternalServerError ||
+			api.ErrorCode == codeNoPeers || api.ErrorCode == codeInFlight
 	}
 	for _, known := range []error{
 		context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders, nats.ErrDisconnected, nats.ErrReconnectBufExceeded,
@@ -159,11 +172,16 @@ func (q *Queue) createStreams(ctx context.Context) error {
 		config.Discard = jetstream.DiscardNew
 		if q.Embedded() {
 			config.Storage, config.AllowDirect = jetstream.MemoryStorage, true // a direct read of a replica could be stale
-		} else if q.conn.ConnectedClusterName() != "" {
+		} else {
 			config.Replicas = 3
 		}
 		err := q.retry(ctx, func(ctx context.Context) error {
 			stream, err := q.js.CreateStream(ctx, config)
+			// Only this answer tells a lone server: it may have a cluster's name, as every leaf node does.
+			if hasCode(err, codeNotClustered) {
+				config.Replicas = 1
+				stream, err = q.js.CreateStream(ctx, config)
+			}
 			if err == nil {
 				q.streams.Store(config.Name, stream)
 			}
@@ -216,10 +234,7 @@ func (q *Queue) put(ctx context.Context, msg *nats.Msg, options ...jetstream.Pub
 }
 
 // outrun reports whether a conditional put found that another had come first.
-func outrun(err error) bool {
-	api, ok := errors.AsType[*jetstream.APIError](err)
-	return ok && api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence
-}
+func outrun(err error) bool { return hasCode(err, jetstream.JSErrCodeStreamWrongLastSequence) }
 
 func (q *Queue) purge(ctx context.Context, stream, subject string) error {
 	return q.onStream(ctx, stream, func(ctx context.Context, s jetstream.Stream) error {
