@@ -4,14 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"os"
 	"sync/atomic"
 	"time"
 
 	"github.com/mixseg/mixseg/codec"
 	"github.com/mixseg/mixseg/pipeline/plan"
+	"github.com/mixseg/mixseg/pipeline/queue"
 	"github.com/mixseg/mixseg/pipeline/store"
 	"github.com/mixseg/mixseg/pipeline/worker"
 	"github.com/mixseg/mixseg/schemas"
@@ -68,7 +67,7 @@ func (c *planCache) run(ctx context.Context, task *worker.Task) ([]byte, error) 
 }
 
 func (j *job) watch(ctx context.Context, stop context.CancelFunc) {
-	for sleep(ctx, watchEvery) == nil {
+	for queue.Sleep(ctx, watchEvery) == nil {
 		if errors.Is(j.wanted(ctx), errDropped) {
 			stop()
 		}
@@ -195,7 +194,7 @@ func (j *job) commit(ctx context.Context, record string, results map[string]sche
 	}
 	j.staged = nil
 	return writeRecord(ctx, j.store, j.at(record), &schemas.Record{
-		Worker: workerName(), Started: j.started, Finished: time.Now().UTC(), Results: results,
+		Worker: worker.Name(), Started: j.started, Finished: time.Now().UTC(), Results: results,
 	})
 }
 
@@ -213,19 +212,4 @@ func (j *job) retractIfLate(ctx context.Context) error {
 		}
 	}
 	return errors.Join(errDropped, (&Batch{Place: j.Place, store: j.store}).seal(ctx))
-}
-
-func workerName() string {
-	host, _ := os.Hostname()
-	return fmt.Sprintf("%s/%d", host, os.Getpid())
-}
-
-// sleep waits, unless ctx ends first.
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/mixseg/mixseg/codec"
 	"github.com/mixseg/mixseg/pipeline/discover"
 	"github.com/mixseg/mixseg/pipeline/plan"
+	"github.com/mixseg/mixseg/pipeline/queue"
 	"github.com/mixseg/mixseg/pipeline/store"
 	"github.com/mixseg/mixseg/pipeline/usage"
 	"github.com/mixseg/mixseg/schemas"
@@ -182,7 +183,7 @@ func (b *Batch) settle(ctx context.Context) error {
 		if err := b.Refresh(ctx); err != nil || b.Obsolete == nil || time.Since(b.Planned).Abs() > patience {
 			return err
 		}
-		if err := sleep(ctx, pollEvery); err != nil {
+		if err := queue.Sleep(ctx, pollEvery); err != nil {
 			return err
 		}
 	}

@@ -64,7 +64,7 @@ func (b *Batch) Wait(ctx context.Context, q *queue.Queue, w Watcher) error {
 		if err := b.Refresh(ctx); err != nil && !store.IsPassing(err) {
 			return err
 		}
-		if err := sleep(ctx, max(pollEvery, 10*time.Since(began))); err != nil {
+		if err := queue.Sleep(ctx, max(pollEvery, 10*time.Since(began))); err != nil {
 			return err
 		}
 	}
@@ -153,14 +153,14 @@ func (b *Batch) follow(ctx context.Context, q *queue.Queue, s *submission, w Wat
 // worker is there, and then looks out for a cancel, which no worker would report.
 func (b *Batch) attend(ctx context.Context, q *queue.Queue, w Watcher, stop func()) {
 	if q.Embedded() {
-		for err := error(nil); err == nil; err = sleep(ctx, heartbeatEvery) {
+		for err := error(nil); err == nil; err = queue.Sleep(ctx, heartbeatEvery) {
 			_ = b.store.WriteFile(ctx, b.at(heartbeatFile), nil) // Only status relies on it.
 		}
 		_ = b.store.Remove(context.WithoutCancel(ctx), b.at(heartbeatFile))
 		return
 	}
 	told, stamp := false, ""
-	for err := error(nil); err == nil; err = sleep(ctx, watchEvery) {
+	for err := error(nil); err == nil; err = queue.Sleep(ctx, watchEvery) {
 		workers, err := q.Workers(ctx)
 		if err != nil || len(workers) > 0 {
 			told = told && err != nil

@@ -63,7 +63,7 @@ func (d *Delivery) name() string { return d.Batch + "." + strconv.Itoa(d.Index) 
 func (d *Delivery) deferToHolder(ctx context.Context) error {
 	q := d.in.q
 	if d.delivered > 1 {
-		if err := sleep(ctx, time.Until(time.Unix(0, q.connectedAt.Load()).Add(regroup))); err != nil {
+		if err := Sleep(ctx, time.Until(time.Unix(0, q.connectedAt.Load()).Add(regroup))); err != nil {
 			return err
 		}
 	}

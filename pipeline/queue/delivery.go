@@ -69,7 +69,7 @@ func (in *Intake) hold(config jetstream.ConsumerConfig, msg jetstream.Msg) *Deli
 	in.mu.Unlock()
 	go func() {
 		defer close(d.beating)
-		for sleep(d.ctx, config.AckWait/5) == nil {
+		for Sleep(d.ctx, config.AckWait/5) == nil {
 			_ = msg.InProgress() // while disconnected, the client keeps it for later
 		}
 	}()

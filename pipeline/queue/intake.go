@@ -158,7 +158,7 @@ func (in *Intake) pull(ctx context.Context, s *source, take func(*Delivery)) {
 			in.q.log.Warn("the broker hands out no jobs; a cluster needs two healthy nodes", "batch", s.CachedInfo().Name, "error", err)
 		}
 		ring(in.q.news)
-		_ = sleep(ctx, 250*time.Millisecond)
+		_ = Sleep(ctx, 250*time.Millisecond)
 	}
 	in.mu.Lock()
 	s.pulling, s.dormant = false, errors.Is(err, nats.ErrTimeout)

@@ -71,9 +71,8 @@ func New(q *queue.Queue, c Config) (*Worker, error) {
 	c.Cores = cmp.Or(c.Cores, runtime.GOMAXPROCS(0))
 	c.Attempts, c.Stall = cmp.Or(c.Attempts, DefaultAttempts), cmp.Or(c.Stall, DefaultStall)
 	c.Log = cmp.Or(c.Log, slog.New(slog.DiscardHandler))
-	host, _ := os.Hostname()
 	w := &Worker{
-		config: c, name: fmt.Sprintf("%s/%d", host, os.Getpid()), queue: q, store: st,
+		config: c, name: Name(), queue: q, store: st,
 		slots: newSlots(c.Cores, c.Memory), running: map[string]int{},
 	}
 	life, end := context.WithCancel(context.Background())
@@ -82,6 +81,12 @@ func New(q *queue.Queue, c Config) (*Worker, error) {
 		w.retract, err = q.Announce(w.describe)
 	}
 	return w, err
+}
+
+// Name is what a worker in this process is called: its host and its process id.
+func Name() string {
+	host, _ := os.Hostname()
+	return fmt.Sprintf("%s/%d", host, os.Getpid())
 }
 
 func (w *Worker) describe() queue.Worker {
