@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -106,21 +105,12 @@ func (p *planner) spareInputs(set *discover.Set, obsolete []string) error {
 	if len(obsolete) == 0 {
 		return nil
 	}
-	actual := func(place string) string {
-		if store.IsS3(place) {
-			return place
-		}
-		if target, err := filepath.EvalSymlinks(place); err == nil {
-			return target
-		}
-		return place
-	}
-	doomed, top := make(map[string]bool, len(obsolete)), actual(p.old.Place)
+	doomed, top := make(map[string]bool, len(obsolete)), store.RealPath(p.old.Place)
 	for _, name := range obsolete {
 		doomed[store.Join(top, name)] = true
 	}
 	for _, file := range set.Files {
-		if place := store.Join(set.Parent, file.Path); doomed[actual(place)] {
+		if place := store.Join(set.Parent, file.Path); doomed[store.RealPath(place)] {
 			return usage.Errorf("input %s is a result of the batch that would be replaced. Choose another --out", place)
 		}
 	}

@@ -145,7 +145,7 @@ func commonParent(a, b string) (string, error) {
 	if a == "" {
 		return b, nil
 	}
-	for parent := range upwards(a) {
+	for parent := range store.Upwards(a) {
 		if _, ok := store.Rel(parent, b); ok {
 			return parent, nil
 		}

@@ -24,7 +24,7 @@ type liveFiles map[string]bool
 
 // tablesAbove looks for a lake table in a folder and in all those above it.
 func (f *finder) tablesAbove(ctx context.Context, folder string) error {
-	for above := range upwards(folder) {
+	for above := range store.Upwards(folder) {
 		if err := f.table(ctx, above); err != nil {
 			return err
 		}
@@ -72,7 +72,7 @@ func unreadableTable(folder, what string) error {
 
 // live reports whether a file is in no Delta table, or in the current version of one.
 func (f *finder) live(place string) bool {
-	for folder := range upwards(place) {
+	for folder := range store.Upwards(place) {
 		if files := f.tables[folder]; files != nil {
 			return files[place]
 		}

@@ -3,7 +3,6 @@ package discover
 import (
 	"context"
 	"fmt"
-	"iter"
 	"path"
 	"path/filepath"
 	"slices"
@@ -96,7 +95,7 @@ func (f *finder) walk(ctx context.Context, folder string, p pattern) ([]store.In
 	}
 	if len(suspects) > 0 {
 		for _, info := range found {
-			for above := range upwards(info.Place) {
+			for above := range store.Upwards(info.Place) {
 				if !suspects[above] {
 					continue
 				}
@@ -163,12 +162,4 @@ func (f *finder) dropStrays(ctx context.Context, found []store.Info) ([]store.In
 		}
 	}
 	return kept, err
-}
-
-// upwards yields a place and then each folder above it.
-func upwards(place string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for last := ""; place != last && yield(place); last, place = place, store.Dir(place) {
-		}
-	}
 }

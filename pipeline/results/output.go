@@ -3,7 +3,6 @@ package results
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -46,10 +45,7 @@ func canonical(place string) string {
 	if store.IsS3(place) {
 		return place
 	}
-	if target, err := filepath.EvalSymlinks(place); err == nil || store.Dir(place) == place {
-		return strings.ToLower(target)
-	}
-	return filepath.Join(canonical(store.Dir(place)), strings.ToLower(store.Base(place)))
+	return strings.ToLower(store.RealPath(place))
 }
 
 // Create starts the one file that a user named with --out.

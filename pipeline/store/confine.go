@@ -56,9 +56,9 @@ func (d *disk) within(place string, how access, do func(t tree, name string) err
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	resolved := filepath.Join(realPath(filepath.Dir(place)), filepath.Base(place))
+	resolved := filepath.Join(RealPath(filepath.Dir(place)), filepath.Base(place))
 	if how == reading {
-		resolved = realPath(place)
+		resolved = RealPath(place)
 	}
 	if resolved == place {
 		return err
@@ -149,15 +149,4 @@ func (d *disk) openFile(place string, flag int) (f *os.File, err error) {
 		return err
 	})
 	return f, err
-}
-
-// realPath resolves the links in as much of path as exists.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
-	}
-	return path
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -54,6 +55,29 @@ func Dir(place string) string {
 	}
 	if i := strings.LastIndexByte(place, '/'); i >= len(s3Scheme) {
 		return place[:i]
+	}
+	return place
+}
+
+// Upwards yields a place and then each folder above it.
+func Upwards(place string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for last := ""; place != last && yield(place); {
+			last, place = place, Dir(place)
+		}
+	}
+}
+
+// RealPath resolves the symbolic links in as much of a place as exists.
+func RealPath(place string) string {
+	if IsS3(place) {
+		return place
+	}
+	if resolved, err := filepath.EvalSymlinks(place); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(place); parent != place {
+		return filepath.Join(RealPath(parent), filepath.Base(place))
 	}
 	return place
 }

@@ -59,10 +59,7 @@ func Confined(texts ...string) (*Store, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !IsS3(place) {
-			place = realPath(place)
-		}
-		allowed[place] = true
+		allowed[RealPath(place)] = true
 	}
 	return &Store{&disk{roots: allowed}, newS3(allowed), func() {}}, nil
 }
@@ -79,9 +76,9 @@ type roots map[string]bool
 
 // above returns the outermost root that holds place.
 func (r roots) above(place string) (root string, ok bool) {
-	for last := ""; place != last; last, place = place, Dir(place) {
-		if r[place] {
-			root, ok = place, true
+	for folder := range Upwards(place) {
+		if r[folder] {
+			root, ok = folder, true
 		}
 	}
 	return root, ok
