@@ -1,7 +1,7 @@
 // Package codec turns tables of any format into sequences, and results into tables.
 //
 // A format is a [Table]: named columns, read in batches of typed vectors. Package format
-// opens files by name. [NewIndex] finds which rows form which sequence, and [Sequences]
+// opens files by name. An [Index] says which rows form which sequence, and [Sequences]
 // gathers them for the decoder.
 package codec
 

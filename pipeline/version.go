@@ -1,7 +1,3 @@
-// Package pipeline is what the two commands share: the list of job kinds, the version, and the tuning of the process.
-//
-// Its sub-packages do the work. discover turns arguments into input files, batch plans jobs and commits their
-// results, queue and worker carry and run the jobs, and store reads and writes local and S3 places.
 package pipeline
 
 import "runtime/debug"

@@ -35,8 +35,8 @@ type writer struct {
 }
 
 // NewWriter starts an Arrow file, or a stream.
-func NewWriter(w io.Writer, columns []codec.Column, metadata map[string]string, stream bool) (codec.Writer, error) {
-	return newWriter(w, schema{added: columns, metadata: metadata}, stream), nil
+func NewWriter(w io.Writer, columns []codec.Column, metadata map[string]string, stream bool) codec.Writer {
+	return newWriter(w, schema{added: columns, metadata: metadata}, stream)
 }
 
 // Extend implements [codec.Extender].

@@ -73,7 +73,7 @@ func NewWriter(w io.Writer, name string, columns []codec.Column, metadata map[st
 		return parquet.NewWriter(w, columns, metadata), nil
 	case Arrow:
 		stream := strings.HasSuffix(strings.ToLower(name), ".arrows")
-		return arrowipc.NewWriter(w, columns, metadata, stream)
+		return arrowipc.NewWriter(w, columns, metadata, stream), nil
 	}
 	return nil, fmt.Errorf("cannot write %s: end its name with .parquet, .arrow or .arrows", name)
 }

@@ -75,7 +75,6 @@ const (
 	groupColumns    = 1
 	groupSize       = 2
 	groupRows       = 3
-	groupOffset     = 5
 	groupStoredSize = 6
 	groupOrdinal    = 7
 

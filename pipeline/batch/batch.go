@@ -177,8 +177,6 @@ type File struct {
 	// Source is the path of its input, relative to the batch's Parent.
 	Source string
 	Place  string
-	// Unit is the same for the files that were read together, whose sequences may run from one into another.
-	Unit string
 }
 
 // Files lists the finished files of a table, sorted by source.
@@ -191,7 +189,7 @@ func (b *Batch) Files(table string) []File {
 			}
 			for file := range unit.Own() {
 				if name, ok := file.Outputs[table]; ok {
-					files = append(files, File{Source: file.Path, Place: b.at(name), Unit: unit.Name()})
+					files = append(files, File{Source: file.Path, Place: b.at(name)})
 				}
 			}
 		}

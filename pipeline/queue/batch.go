@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -36,13 +35,12 @@ const (
 
 // Batch is one submission for an output place.
 type Batch struct {
-	ID      string    `json:"id"` // the hash of the place, a dash, and a random part
-	Place   string    `json:"place"`
-	Label   string    `json:"label,omitempty"` // the submitter's own note
-	Jobs    int       `json:"jobs"`
-	Work    int64     `json:"work"` // the sum over its jobs
-	Started time.Time `json:"-"`    // by the broker's clock
-	Ended   bool      `json:"-"`    // finished or cancelled, when Find looked
+	ID    string `json:"id"` // the hash of the place, a dash, and a random part
+	Place string `json:"place"`
+	Label string `json:"label,omitempty"` // the submitter's own note
+	Jobs  int    `json:"jobs"`
+	Work  int64  `json:"work"` // the sum over its jobs
+	Ended bool   `json:"-"`    // finished or cancelled, when Find looked
 
 	q        *Queue
 	revision uint64
@@ -64,7 +62,7 @@ func (q *Queue) head(ctx context.Context, place string) (*Batch, error) {
 	if msg == nil {
 		return nil, ErrNoBatch
 	}
-	b := &Batch{q: q, Started: msg.Time, revision: msg.Sequence}
+	b := &Batch{q: q, revision: msg.Sequence}
 	return b, json.Unmarshal(msg.Data, b)
 }
 
@@ -100,7 +98,7 @@ func (q *Queue) Submit(ctx context.Context, place, label string, jobs []schemas.
 
 // start makes b the batch of its place, with the jobs that fill publishes.
 func (q *Queue) start(ctx context.Context, b *Batch, fill func(twins bool) error) (err error) {
-	b.q, b.ID, b.Started = q, hash([]byte(b.Place))+"-"+rand.Text()[:12], time.Now()
+	b.q, b.ID = q, hash([]byte(b.Place))+"-"+rand.Text()[:12]
 	if err := q.createStreams(ctx); err != nil {
 		return err
 	}

@@ -17,12 +17,11 @@ const finishIndex = -1
 
 // Outcome is how a job ended, after any retries.
 type Outcome struct {
-	Job      int       `json:"job"` // its index in the batch
-	Work     int64     `json:"work,omitempty"`
-	Error    string    `json:"error,omitempty"` // empty on success
-	Worker   string    `json:"worker,omitempty"`
-	Finished time.Time `json:"-"` // by the broker's clock
-	Result   []byte    `json:"-"`
+	Job    int    `json:"job"` // its index in the batch
+	Work   int64  `json:"work,omitempty"`
+	Error  string `json:"error,omitempty"` // empty on success
+	Worker string `json:"worker,omitempty"`
+	Result []byte `json:"-"`
 }
 
 // Progress is how much of its Work a running job has done. It starts again
@@ -112,7 +111,7 @@ func (f *feed) next(ctx context.Context) (Outcome, error) {
 		if err == nil {
 			if meta, err := msg.Metadata(); err == nil && meta.Sequence.Consumer == f.read+1 {
 				f.read, f.after, f.pending = f.read+1, meta.Sequence.Stream, meta.NumPending
-				return f.decode(ctx, msg, meta.Timestamp)
+				return f.decode(ctx, msg)
 			}
 		} else if errors.Is(err, context.DeadlineExceeded) && f.sound(ctx) {
 			return Outcome{}, errSilence
@@ -130,13 +129,13 @@ func (f *feed) sound(ctx context.Context) bool {
 	return err == nil && info.NumPending == 0 && info.Delivered.Consumer == f.read
 }
 
-func (f *feed) decode(ctx context.Context, msg jetstream.Msg, at time.Time) (Outcome, error) {
+func (f *feed) decode(ctx context.Context, msg jetstream.Msg) (Outcome, error) {
 	body, err := f.q.unpack(ctx, f.batch, msg.Headers(), msg.Data())
 	if err != nil {
 		return Outcome{}, err
 	}
 	line, result, _ := bytes.Cut(body, []byte{'\n'})
-	o := Outcome{Finished: at, Result: result}
+	o := Outcome{Result: result}
 	if err := json.Unmarshal(line, &o); err != nil {
 		return o, fmt.Errorf("read a job's outcome: %w", err)
 	}

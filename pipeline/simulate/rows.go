@@ -80,9 +80,9 @@ func (r *rows) add(s *segment.Simulation, id, from, n int) error {
 	for j, series := range r.series {
 		switch v := &vectors[first+j]; r.columns[first+j].Type {
 		case codec.Text:
-			v.Codes = appendAs(v.Codes, series.Symbols)
+			v.Codes = codec.Convert(v.Codes, series.Symbols)
 		case codec.Int64:
-			v.Ints = appendAs(v.Ints, series.Numbers)
+			v.Ints = codec.Convert(v.Ints, series.Numbers)
 		default:
 			v.Floats = append(v.Floats, series.Numbers...)
 		}
@@ -95,11 +95,4 @@ func (r *rows) add(s *segment.Simulation, id, from, n int) error {
 	}
 	r.batch.Rows += n
 	return nil
-}
-
-func appendAs[To int32 | int64, From uint16 | float64](dst []To, src []From) []To {
-	for _, x := range src {
-		dst = append(dst, To(x))
-	}
-	return dst
 }

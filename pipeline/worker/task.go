@@ -70,8 +70,5 @@ func (t *Task) Advance(work int64) {
 // so that a new job finds its core free.
 func (t *Task) Borrow(memory int64) (giveBack func(), ok bool) { return t.slots.borrow(memory) }
 
-// Cores returns the number of the worker's cores, the job's own included.
-func (t *Task) Cores() int { return t.slots.cores }
-
 // Budget returns the worker's memory budget in bytes, which all its jobs share.
 func (t *Task) Budget() int64 { return t.slots.budget }
