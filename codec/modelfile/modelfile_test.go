@@ -46,6 +46,11 @@ func TestVersionOneIsWrittenAsItWasRead(t *testing.T) {
 	if got, err := Marshal(file.Model, file.Recipe); err != nil || !bytes.Equal(got, fixture(t)) {
 		t.Errorf("error %v, text:\n%s", err, got)
 	}
+	for family := range strings.FieldsSeq("gaussian student_t autoregressive categorical poisson negative_binomial bernoulli") {
+		if !bytes.Contains(fixture(t), []byte(`"`+family+`"`)) {
+			t.Errorf("the fixture has no %s block", family)
+		}
+	}
 	want := &emission.Categorical{Columns: []string{"answer"}, Symbols: []string{"yes", "no"}, Missing: []string{"?"}, Context: 1,
 		Conditional: [][][]float64{{{0.7, 0.3}, {0.4, 0.6}}, {{0, 1}, {0.5, 0.5}}}}
 	if got := file.Model.Components[0].Emissions[4]; !reflect.DeepEqual(got, want) {

@@ -50,9 +50,6 @@ func TestTheSchemaHasTheKeysAndLimitsOfTheCode(t *testing.T) {
 	for _, family := range emission.Families() {
 		block, _ := emission.New(family)
 		check("#/$defs/"+family, block, "family")
-		if !bytes.Contains(fixture(t), []byte(`"`+family+`"`)) {
-			t.Errorf("the fixture has no %s block", family)
-		}
 	}
 	for pointer, want := range map[string]int{
 		"#/properties/states":                     segment.MaxStates,
@@ -65,6 +62,28 @@ func TestTheSchemaHasTheKeysAndLimitsOfTheCode(t *testing.T) {
 		s := compileSchema(t, pointer)
 		if s.MaxItems != nil && *s.MaxItems != want || s.MaxItems == nil && s.Maximum.Num().Int64() != int64(want) {
 			t.Errorf("the limit at %s is not %d", pointer, want)
+		}
+	}
+}
+
+// The fixture is frozen, so it cannot show that a later family is among the schema's blocks.
+func TestAModelOfEachFamilyPassesBoth(t *testing.T) {
+	schema := compileSchema(t, "")
+	for _, family := range emission.Families() {
+		block, err := emission.Spec{Family: family, Columns: []string{"x"}, Symbols: []string{"a", "b"}}.Block()
+		if err != nil {
+			t.Fatal(err)
+		}
+		data, err := Marshal(&segment.Model{States: []string{"only"}, Components: []segment.Component{
+			{Weight: 1, Initial: []float64{1}, Transition: [][]float64{{1}}, Emissions: []emission.Block{block}}}}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := validate(t, schema, data); err != nil {
+			t.Errorf("%s: %v", family, err)
+		}
+		if got := parse(t, data).Model.Components[0].Emissions[0].Family(); got != family {
+			t.Errorf("%s reads back as %s", family, got)
 		}
 	}
 }
