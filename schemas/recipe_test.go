@@ -52,3 +52,18 @@ func TestRecipeErrorsNameTheField(t *testing.T) {
 		}
 	}
 }
+
+func FuzzParseRecipe(f *testing.F) {
+	f.Add(`{"channels": [{"label": "C3", "name": "c"}], "epoch_seconds": 2, "bands": [{"name": "s", "low": 12, "high": 15}]}`)
+	f.Add(`{"raw": true, "sample_rate": 256, "channels": [{"label": "C3", "name": "c", "unit": "uV"}]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		recipe, err := ParseRecipe([]byte(text))
+		if err != nil {
+			return
+		}
+		stored, _ := json.Marshal(recipe)
+		if err := recipe.Match(map[string]string{RecipeKey: string(stored)}); err != nil {
+			t.Errorf("%s does not match itself once stored: %v", stored, err)
+		}
+	})
+}

@@ -2,6 +2,7 @@ package discover
 
 import (
 	"fmt"
+	"io/fs"
 	"reflect"
 	"strings"
 	"testing"
@@ -120,6 +121,23 @@ func TestKeys(t *testing.T) {
 	if got := WithoutKeys("State=CA/day=1/state=2.parquet", []string{"state"}); got != "State_CA/day=1/state=2.parquet" {
 		t.Errorf("the path is %s", got)
 	}
+}
+
+func FuzzKeys(f *testing.F) {
+	f.Add("site=x/dose=5%/site=a%2Fb/=1/_a=b=c/plain/file=1.parquet")
+	f.Fuzz(func(t *testing.T, rel string) {
+		if !fs.ValidPath(rel) || strings.Contains(rel, `\`) {
+			return
+		}
+		var names []string
+		for _, key := range Keys(rel) {
+			names = append(names, key.Name)
+		}
+		plain := WithoutKeys(rel, names)
+		if Keys(plain) != nil || !fs.ValidPath(plain) || strings.Count(plain, "/") != strings.Count(rel, "/") {
+			t.Errorf("%q without its keys is %q", rel, plain)
+		}
+	})
 }
 
 func FuzzDeltaCommit(f *testing.F) {
