@@ -116,11 +116,7 @@ func (j *job) assembleTable(ctx context.Context, t *Task, table string) (err err
 		if openErr != nil {
 			return openErr
 		}
-		defer func() {
-			if file.Close(); file.Err() != nil {
-				err = file.Err()
-			}
-		}()
+		defer func() { err = file.CloseAfter(err) }()
 		if parts[i], err = format.Parquet.Open(file, file.Size(), codec.OpenOptions{}); err != nil {
 			return err
 		}

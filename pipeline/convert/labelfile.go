@@ -1,7 +1,6 @@
 package convert
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,10 +77,7 @@ func (c *converter) read(ctx context.Context, st *store.Store, table codec.Table
 	if err != nil {
 		return nil, err
 	}
-	defer func() {
-		err = cmp.Or(r.Err(), err)
-		r.Close()
-	}()
+	defer func() { err = r.CloseAfter(err) }()
 	if r.Size() != file.Size {
 		return nil, errors.New("it changed after the batch was planned; run the same command again")
 	}

@@ -28,10 +28,7 @@ func Read(ctx context.Context, st *store.Store, parent string, unit schemas.Unit
 			err = fmt.Errorf("internal error, perhaps from a damaged file: %v", cause)
 		}
 		for _, file := range files {
-			if err != nil && file.Err() != nil {
-				err = file.Err()
-			}
-			file.Close()
+			err = file.CloseAfter(err)
 		}
 	}()
 

@@ -100,10 +100,7 @@ func (r *Run) Read(ctx context.Context, files []batch.File, use func([]codec.Tab
 			err = fmt.Errorf("internal error on the results of %s, perhaps from a damaged file: %v", files[0].Source, cause)
 		}
 		for _, file := range opened {
-			if err != nil && file.Err() != nil {
-				err = file.Err()
-			}
-			file.Close()
+			err = file.CloseAfter(err)
 		}
 	}()
 	tables := make([]codec.Table, len(files))

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -45,6 +46,16 @@ func (f *File) Err() error {
 
 // Close releases the file.
 func (f *File) Close() error { return f.reader.src.Close() }
+
+// CloseAfter releases the file, and returns the error of the work on it. If the
+// storage failed, that fault takes the place of whatever error it led to.
+func (f *File) CloseAfter(err error) error {
+	f.Close()
+	if err == nil {
+		return nil
+	}
+	return cmp.Or(f.Err(), err)
+}
 
 // faultReader remembers its first error. It is only asked for bytes within the
 // file's size, so an early end means that the file has shrunk.
