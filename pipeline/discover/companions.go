@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/mixseg/mixseg/codec/edf"
 	"github.com/mixseg/mixseg/codec/format"
 	"github.com/mixseg/mixseg/pipeline/store"
@@ -23,36 +21,23 @@ const largestHypnogram = 8 << 20
 // hypnograms, and BIDS tables. It does so for named files too, since the shell expands nights/*.edf.
 func (f *finder) dropCompanions(ctx context.Context) error {
 	places := slices.Sorted(maps.Keys(f.files))
-	companion := make([]bool, len(places))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(Parallel)
-	for i, place := range places {
+	small := slices.DeleteFunc(slices.Clone(places), func(place string) bool {
+		return format.Of(place) != format.EDF || f.files[place].Size > largestHypnogram
+	})
+	hypnogram, err := f.peek(ctx, small, func(file *store.File) bool {
+		recording, err := edf.Open(file, file.Size())
+		return err == nil && len(recording.Signals) == 0
+	})
+	isRecording := func(place string) bool { return format.Of(place) == format.EDF && !hypnogram[place] }
+	if err != nil || !slices.ContainsFunc(places, isRecording) {
+		return err
+	}
+	for _, place := range places {
 		name := strings.ToLower(store.Base(place))
-		companion[i] = slices.Contains(bidsTables, name[strings.LastIndex(name, "_")+1:])
-		if format.Of(name) != format.EDF || f.files[place].Size > largestHypnogram {
-			continue
-		}
-		group.Go(func() error {
-			file, err := f.store.Open(ctx, place)
-			if err != nil {
-				return nil // It is kept, and fails alone.
-			}
-			defer file.Close()
-			recording, err := edf.Open(file, file.Size())
-			companion[i] = err == nil && len(recording.Signals) == 0
-			return file.Err()
-		})
-	}
-	err := group.Wait()
-	recordings := false
-	for i, place := range places {
-		recordings = recordings || !companion[i] && format.Of(place) == format.EDF
-	}
-	for i, place := range places {
-		if recordings && companion[i] {
+		if hypnogram[place] || slices.Contains(bidsTables, name[strings.LastIndex(name, "_")+1:]) {
 			delete(f.files, place)
 			f.pass(place, "they describe recordings, and hold no observations")
 		}
 	}
-	return err
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/sync/errgroup"
@@ -133,33 +134,49 @@ const unknownFormat = "no format of observations has such a name"
 
 // dropStrays keeps a file without an extension only if it is Parquet, as Hive and Trino write it.
 func (f *finder) dropStrays(ctx context.Context, found []store.Info) ([]store.Info, error) {
-	stray := make([]bool, len(found))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(Parallel)
-	for i, info := range found {
-		if knownFormat(info.Place) {
-			continue
+	var unnamed []string
+	for _, info := range found {
+		if !knownFormat(info.Place) {
+			unnamed = append(unnamed, info.Place)
 		}
-		group.Go(func() error {
-			file, err := f.store.Open(ctx, info.Place)
-			if err != nil {
-				return nil // It is kept, and fails alone.
-			}
-			defer file.Close()
-			var magic [4]byte
-			_, _ = file.ReadAt(magic[:], 0)
-			stray[i] = string(magic[:]) != "PAR1"
-			return file.Err()
-		})
 	}
-	err := group.Wait()
+	stray, err := f.peek(ctx, unnamed, func(file *store.File) bool {
+		var magic [4]byte
+		_, _ = file.ReadAt(magic[:], 0)
+		return string(magic[:]) != "PAR1"
+	})
 	var kept []store.Info
-	for i, info := range found {
-		if stray[i] {
+	for _, info := range found {
+		if stray[info.Place] {
 			f.pass(info.Place, unknownFormat)
 		} else {
 			kept = append(kept, info)
 		}
 	}
 	return kept, err
+}
+
+// peek opens files side by side, and returns those that pass a test. One that does not open is not among them:
+// it stays an input, and fails alone.
+func (f *finder) peek(ctx context.Context, places []string, test func(*store.File) bool) (map[string]bool, error) {
+	var mu sync.Mutex
+	passed := map[string]bool{}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(Parallel)
+	for _, place := range places {
+		group.Go(func() error {
+			file, err := f.store.Open(ctx, place)
+			if err != nil {
+				return nil
+			}
+			defer file.Close()
+			if test(file) {
+				mu.Lock()
+				defer mu.Unlock()
+				passed[place] = true
+			}
+			return file.Err()
+		})
+	}
+	return passed, group.Wait()
 }
