@@ -28,10 +28,7 @@ const (
 	maxNodes = 1 << 23 // enough for a footer with about 400,000 column chunks
 )
 
-var (
-	errTruncated = errors.New("it ends too soon")
-	errThrift    = errors.New("it is not valid Thrift, or is too large")
-)
+var errThrift = errors.New("it is not valid Thrift, or is too large")
 
 // A node is a Thrift value of any kind. Footers are kept as such trees, not as typed structs,
 // so that extending a file preserves the fields and logical types that future writers add.
@@ -104,56 +101,6 @@ func (s node) with(fields ...node) node {
 	}
 	slices.SortFunc(s.kids, func(a, b node) int { return cmp.Compare(a.id, b.id) })
 	return s
-}
-
-// A cursor reads from a byte slice. After its first error it gives only zeros.
-type cursor struct {
-	rest []byte
-	err  error
-}
-
-func (c *cursor) fail(err error) {
-	c.rest, c.err = nil, cmp.Or(c.err, err)
-}
-
-func (c *cursor) take(n uint64) []byte {
-	if n > uint64(len(c.rest)) {
-		c.fail(errTruncated)
-		return nil
-	}
-	taken := c.rest[:n]
-	c.rest = c.rest[n:]
-	return taken
-}
-
-func (c *cursor) byte() byte {
-	if b := c.take(1); b != nil {
-		return b[0]
-	}
-	return 0
-}
-
-func (c *cursor) uvarint() uint64 {
-	n, size := binary.Uvarint(c.rest)
-	if size <= 0 {
-		c.fail(errTruncated)
-		return 0
-	}
-	c.rest = c.rest[size:]
-	return n
-}
-
-func (c *cursor) varint() int64 {
-	n := c.uvarint()
-	return int64(n>>1) ^ -int64(n&1)
-}
-
-// sized reads bytes that follow their 32-bit length.
-func (c *cursor) sized() []byte {
-	if size := c.take(4); size != nil {
-		return c.take(uint64(binary.LittleEndian.Uint32(size)))
-	}
-	return nil
 }
 
 // A parser reads Thrift structs. The nodes share the input's bytes, and last until it parses again.
