@@ -160,6 +160,11 @@ func (s *session) learn(ctx context.Context) (*learn.Result, error) {
 	if sample.Sequences == len(impossible) {
 		return nil, fmt.Errorf("there is nothing to learn from: %s", s.summary.first())
 	}
+	for j, input := range s.shape.inputs {
+		if sample.Blank(j) {
+			s.Watcher.Note(fmt.Sprintf("column %q seems to have no values, so the model will say nothing true of it; --columns can leave it out", input.Column))
+		}
+	}
 	s.fleet.advanced = func(int, int) {}
 	o.Step = func(stage string, c learn.Climb) {
 		perStep := c.Tally.LogLikelihood / float64(c.Tally.Observations)

@@ -11,18 +11,28 @@ import (
 
 // startComponents finds a start for a mixture around the pooled model.
 func (f *fitter) startComponents(ctx context.Context, pooled Climb, components int) (*segment.Model, error) {
-	base, err := f.fits(ctx, pooled.Model)
-	if err != nil {
-		return nil, err
-	}
 	steps := 0
 	for _, seq := range f.sample {
 		steps += seq.Length
 	}
 	// The prior weighs as much against the sample as it will against all the data.
-	p := f.shrunk(pooled.Model, f.strength*float64(steps)/float64(pooled.Tally.Observations))
-	return f.onSample(p).race(ctx, f.Search, func(restart int) (*segment.Model, error) {
-		return f.scatter(ctx, pooled.Model, base, components, f.random(restart))
+	s := f.onSample(f.shrunk(pooled.Model, f.strength*float64(steps)/float64(pooled.Tally.Observations)))
+	mixture, err := f.cluster(ctx, s, pooled.Model, components)
+	// Labels and a given model fix what the states are. Offsets take in most of what sets components apart.
+	if err != nil || f.Labels != nil || f.From != nil || hasOffsets(f.Blocks) || len(mixture.States) == 1 {
+		return mixture, err
+	}
+	return f.untangle(ctx, s, mixture, pooled.Model)
+}
+
+// cluster races mixtures that start as bent copies of one HMM.
+func (f *fitter) cluster(ctx context.Context, s slope, pooled *segment.Model, components int) (*segment.Model, error) {
+	base, err := f.fits(ctx, pooled)
+	if err != nil {
+		return nil, err
+	}
+	return s.race(ctx, f.Search, func(restart int) (*segment.Model, error) {
+		return f.scatter(ctx, pooled, base, components, f.random(restart))
 	})
 }
 

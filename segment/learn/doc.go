@@ -12,8 +12,9 @@
 //  2. That one HMM, the pooled model, is climbed on all the data. Labels constrain
 //     the paths, so with a state for each label this is counting.
 //  3. For a mixture, each restart bends copies of the pooled model towards
-//     sequences that differ. The best is climbed on all the data, with every
-//     component shrunk towards the pooled model, so that a state means the same in all.
+//     sequences that differ. Without labels, each component of the best also tries
+//     a fresh start. The mixture is climbed on all the data, with every component
+//     shrunk towards the pooled model, so that a state means the same in all.
 //  4. With sub-states, changes of label are made rarer if that labels the data
 //     much better; see [Stickiness].
 //

@@ -138,6 +138,19 @@ func TestComponentsAreRecovered(t *testing.T) {
 	}
 }
 
+func TestComponentsEscapeAPooledModelThatMergesStates(t *testing.T) {
+	// In each, some state lies further from its own kind in the other component than from its neighbour.
+	for _, means := range [][2][]float64{{{-14, 0, 2}, {-8, 0, 2}}, {{0, 2}, {6, 8}}} {
+		names := []string{"a", "b", "c"}[:len(means[0])]
+		truth := mixed([]float64{0.7, 0.3}, hmm(normals(means[0]...), 0.05, names...), hmm(normals(means[1]...), 0.05, names...))
+		o := options(normals(0), nil, 2, len(names))
+		o.Shrinkage = 1
+		for i, c := range fit(t, unlabelled(simulate(truth, 60, 500)), o).Model.Components {
+			near(t, slices.Sorted(slices.Values(slices.Concat(c.Emissions[0].(*emission.Gaussian).Mean...))), means[i], 0.1)
+		}
+	}
+}
+
 func TestStatesComeInOneOrder(t *testing.T) {
 	sequences := unlabelled(simulate(hmm(normals(9, -4, 0, 4), 0.1, "a", "b", "c", "d"), 5, 1000))
 	for seed := range uint64(5) {

@@ -10,20 +10,40 @@ import (
 	"github.com/mixseg/mixseg/segment/emission"
 )
 
-// lloydSteps is enough for a start that EM will carry on from.
-const lloydSteps = 10
+const (
+	// lloydSteps is enough for a start that EM will carry on from.
+	lloydSteps = 10
+	// seedTries is how many points are drawn for each seed, of which the best is kept.
+	seedTries = 4
+)
 
-// kMeans returns the centres of k clusters, by Lloyd's steps from a k-means++ start.
-func kMeans(points [][]float64, k int, rng *rand.Rand) [][]float64 {
-	centres := [][]float64{slices.Clone(points[rng.IntN(len(points))])}
-	far := slices.Repeat([]float64{math.Inf(1)}, len(points))
+// seeds picks k points that lie apart, by greedy k-means++.
+func seeds(points [][]float64, k int, rng *rand.Rand) (centres [][]float64) {
+	var far []float64 // from each point to its nearest centre, squared
 	for len(centres) < k {
-		for i, point := range points {
-			_, distance := nearest(centres[len(centres)-1:], point)
-			far[i] = min(far[i], distance)
+		var best, bestFar []float64
+		for range seedTries {
+			seed, next := points[rng.IntN(len(points))], make([]float64, len(points))
+			if far != nil {
+				seed = points[drawBy(far, rng)]
+			}
+			for i, point := range points {
+				if _, next[i] = nearest([][]float64{seed}, point); far != nil {
+					next[i] = min(next[i], far[i])
+				}
+			}
+			if best == nil || far != nil && floats.Sum(next) < floats.Sum(bestFar) {
+				best, bestFar = seed, next
+			}
 		}
-		centres = append(centres, slices.Clone(points[drawBy(far, rng)]))
+		centres, far = append(centres, slices.Clone(best)), bestFar
 	}
+	return centres
+}
+
+// kMeans returns the centres of k clusters.
+func kMeans(points [][]float64, k int, rng *rand.Rand) [][]float64 {
+	centres := seeds(points, k, rng)
 	for range lloydSteps {
 		members := make([][][]float64, k)
 		for _, point := range points {

@@ -45,10 +45,14 @@ func (o *Options) uniform(size Size, blocks []emission.Block) *segment.Model {
 	row := even(size.Hidden())
 	model := &segment.Model{States: o.names(size), Components: []segment.Component{
 		{Weight: 1, Initial: row, Transition: slices.Repeat([][]float64{row}, len(row)), Emissions: blocks}}}
-	if o.Labels != nil && slices.ContainsFunc(blocks, func(b emission.Block) bool { return emission.SpecOf(b).Offsets }) {
+	if o.Labels != nil && hasOffsets(blocks) {
 		model.OffsetLimit = offsetLimit
 	}
 	return model
+}
+
+func hasOffsets(blocks []emission.Block) bool {
+	return slices.ContainsFunc(blocks, func(b emission.Block) bool { return emission.SpecOf(b).Offsets })
 }
 
 // with returns a model like another, with these components.
@@ -93,6 +97,21 @@ func Describe(model *segment.Model, state int) (average []emission.Summary) {
 	return average
 }
 
+func describeAll(model *segment.Model) (states [][]emission.Summary) {
+	for k := range model.States {
+		states = append(states, Describe(model, k))
+	}
+	return states
+}
+
+// reorder makes state k of a component what its state states[k] was.
+func reorder(c *segment.Component, states []int) {
+	c.Initial, c.Transition, c.Emissions = pick(c.Initial, states), pick(c.Transition, states), emission.Select(c.Emissions, states)
+	for j, row := range c.Transition {
+		c.Transition[j] = pick(row, states)
+	}
+}
+
 const (
 	// clearly is how much states must differ in a mean or a spread, as a share of the
 	// widest spread, for that to put them in order.
@@ -104,10 +123,7 @@ const (
 // stateKeys returns a number for each state to be sorted by: the first mean or
 // spread in which the states differ clearly, or else that in which they differ most.
 func stateKeys(model *segment.Model) []float64 {
-	var described [][]emission.Summary
-	for k := range model.States {
-		described = append(described, Describe(model, k))
-	}
+	described := describeAll(model)
 	best, most := make([]float64, len(described)), 0.0
 	for j, first := range described[0] {
 		var means, spreads []float64
@@ -148,11 +164,7 @@ func (r *Result) tidy(owners []int) {
 	r.Model = with(model, pick(model.Components, components))
 	r.StateShares, r.ComponentShares = pick(r.StateShares, states), pick(r.ComponentShares, components)
 	for i := range r.Model.Components {
-		c := &r.Model.Components[i]
-		c.Name, c.Emissions = fmt.Sprint("c", i+1), emission.Select(c.Emissions, states)
-		c.Initial, c.Transition = pick(c.Initial, states), pick(c.Transition, states)
-		for j, row := range c.Transition {
-			c.Transition[j] = pick(row, states)
-		}
+		r.Model.Components[i].Name = fmt.Sprint("c", i+1)
+		reorder(&r.Model.Components[i], states)
 	}
 }

@@ -45,16 +45,18 @@ func (f fragile) Expect(ctx context.Context, r Round) (*Tally, error) {
 
 func TestResumingChangesNothingAndRepeatsNothing(t *testing.T) {
 	sequences, o := twoKinds()
+	rounds := 0
+	o.Step = func(string, Climb) { rounds++ }
 	want, stages := text(fit(t, sequences, o)), map[string]Climb{}
 	o.Step = func(stage string, c Climb) { stages[stage] = c }
-	// Two stages have five rounds each, and every attempt is allowed three.
+	// Every attempt is allowed three rounds. An overshoot that is taken back costs one more.
 	for attempt := 1; ; attempt++ {
 		o.Resume = maps.Clone(stages)
 		r, err := Fit(context.Background(), fragile{Memory{Sequences: sequences}, new(3)}, sampleOf(sequences), o)
-		if attempt < 4 && errors.Is(err, errBroken) {
+		if attempt <= rounds/2 && errors.Is(err, errBroken) {
 			continue
 		}
-		if attempt != 4 || err != nil || text(r) != want {
+		if attempt < 3 || err != nil || text(r) != want {
 			t.Errorf("attempt %d: %v", attempt, err)
 		}
 		return

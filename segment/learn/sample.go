@@ -2,6 +2,7 @@ package learn
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/mixseg/mixseg/segment"
@@ -105,6 +106,14 @@ func (s *Sample) sequences() (all []Sequence) {
 		all[len(all)-1], end = all[len(all)-1].join(w.Sequence), w.From+w.Length
 	}
 	return all
+}
+
+// Blank reports whether a column of numbers is missing throughout the sample.
+func (s *Sample) Blank(column int) bool {
+	return !slices.ContainsFunc(s.Windows, func(w Window) bool {
+		values := w.Columns[column].Numbers
+		return values == nil || slices.ContainsFunc(values, func(x float64) bool { return !math.IsNaN(x) })
+	})
 }
 
 // slice returns steps [from, to), in the same memory.
