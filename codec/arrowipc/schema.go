@@ -1,11 +1,14 @@
 package arrowipc
 
 import (
+	"bytes"
 	"encoding/base64"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/ipc"
 	flatbuffers "github.com/google/flatbuffers/go"
 
 	"github.com/mixseg/mixseg/codec"
@@ -42,6 +45,17 @@ func ExtendSchema(encoded string, added []codec.Column) string {
 	base := root(data[start : start+size]).table(messageHeader)
 	checkSchema(base)
 	return schema{base: base, added: added}.encode()
+}
+
+// ExtendFields is like ExtendSchema for a file that has no such key. It returns "" if there are no fields.
+func ExtendFields(fields []arrow.Field, metadata map[string]string, added []codec.Column) string {
+	defer guard(new(error))
+	var stream bytes.Buffer
+	pairs := arrow.MetadataFrom(metadata)
+	if len(fields) == 0 || ipc.NewWriter(&stream, ipc.WithSchema(arrow.NewSchema(fields, &pairs))).Close() != nil {
+		return ""
+	}
+	return ExtendSchema(base64.StdEncoding.EncodeToString(stream.Bytes()), added)
 }
 
 func (s schema) encode() string {

@@ -118,8 +118,8 @@ func (t *Table) extendMetadata(added []codec.Column) (pairs []node) {
 		}
 	}
 	// Without an Arrow schema, the added dictionaries would read as plain strings.
-	if schema == "" && !slices.ContainsFunc(t.leaves, func(l leaf) bool { return !l.exact }) {
-		schema = arrowipc.EncodeSchema(slices.Concat(t.columns, added), kept)
+	if schema == "" {
+		schema = arrowipc.ExtendFields(arrowFields(t.footer.list(fileSchema)), kept, added)
 	}
 	if schema != "" {
 		pairs = append(pairs, pair(arrowSchemaKey, schema))

@@ -21,8 +21,6 @@ type leaf struct {
 
 	decimal, unsigned, half, uuid bool
 	scale                         int
-	// exact says that Column gives the type in full, so that it can be written from that.
-	exact bool
 }
 
 var errSchema = errors.New("its schema is not a tree")
@@ -73,21 +71,27 @@ func (l *leaf) describe(path []node) {
 			lists, l.elementLevel = lists+1, l.valueLevel
 		}
 	}
-	isList := path[0].int(elementConverted) == convertedList || path[0].field(elementLogical).has(logicalList)
-	if len(path) == 1 || isList && lists == 1 && len(path) <= 3 {
+	if len(path) == 1 || isList(&path[0]) && lists == 1 && len(path) <= 3 {
 		l.List = lists == 1
 		l.describeValue(&path[len(path)-1])
-		l.exact = l.exact && !l.List && l.valueLevel == 1
 	}
 }
 
-func (l *leaf) describeValue(e *node) {
-	logical, converted := e.field(elementLogical), int64(-1)
+func isList(e *node) bool {
+	return convertedType(e) == convertedList || e.field(elementLogical).has(logicalList)
+}
+
+// convertedType returns -1 for an element that has none.
+func convertedType(e *node) int64 {
 	if e.has(elementConverted) {
-		converted = e.int(elementConverted)
+		return e.int(elementConverted)
 	}
+	return -1
+}
+
+func (l *leaf) describeValue(e *node) {
+	logical, converted := e.field(elementLogical), convertedType(e)
 	l.physical = int(e.int(elementType))
-	l.exact = logical == nil && converted < 0
 	l.unsigned = converted == convertedUint32 || converted == convertedUint64 ||
 		logical.field(logicalInteger).get(2).kind == kindFalse
 	switch l.physical {
@@ -95,33 +99,31 @@ func (l *leaf) describeValue(e *node) {
 		l.Type = codec.Bool
 	case typeInt32:
 		l.Type, l.width = codec.Int32, 4
-		l.exact = l.exact || converted == convertedInt32
 		if l.unsigned {
 			l.Type = codec.Int64
 		} else if converted == convertedDate || logical.has(logicalDate) {
-			l.Type, l.exact = codec.Date, true
+			l.Type = codec.Date
 		}
 	case typeInt64:
 		l.Type, l.width = codec.Int64, 8
-		l.exact = l.exact || converted == convertedInt64
 		if l.unsigned {
 			l.Type = codec.Uint64
 		}
 		l.describeTimestamp(logical.field(logicalTimestamp), converted)
 	case typeInt96:
-		l.Type, l.width, l.Unit, l.exact = codec.Timestamp, 12, time.Nanosecond, false
+		l.Type, l.width, l.Unit = codec.Timestamp, 12, time.Nanosecond
 	case typeFloat:
 		l.Type, l.width = codec.Float32, 4
 	case typeDouble:
 		l.Type, l.width = codec.Float64, 8
 	case typeBytes:
-		l.Type, l.exact = codec.Text, converted == convertedString || logical.has(logicalString)
+		l.Type = codec.Text
 	case typeFixedBytes:
 		width := e.int(elementWidth)
 		if width <= 0 || width > maxPageSize {
 			return
 		}
-		l.Type, l.width, l.exact = codec.Text, int(width), false
+		l.Type, l.width = codec.Text, int(width)
 		l.uuid = logical.has(logicalUUID) && width == 16
 		if l.half = logical.has(logicalFloat16) && width == 2; l.half {
 			l.Type = codec.Float32
@@ -129,7 +131,7 @@ func (l *leaf) describeValue(e *node) {
 	}
 	if (converted == convertedDecimal || logical.has(logicalDecimal)) &&
 		(l.Type == codec.Int32 || l.Type == codec.Int64 || l.Type == codec.Text) {
-		l.decimal, l.exact = true, false
+		l.decimal = true
 		l.scale = int(max(e.int(elementScale), logical.field(logicalDecimal).int(1)))
 		if l.Type = codec.Float64; l.scale == 0 {
 			l.Type = codec.Int64
@@ -143,7 +145,7 @@ var timeUnits = []time.Duration{time.Millisecond, time.Microsecond, time.Nanosec
 func (l *leaf) describeTimestamp(timestamp *node, converted int64) {
 	for i, unit := range timeUnits {
 		if timestamp.field(2).has(int16(i + 1)) {
-			l.Type, l.Unit, l.UTC, l.exact = codec.Timestamp, unit, timestamp.get(1).kind == kindTrue, true
+			l.Type, l.Unit, l.UTC = codec.Timestamp, unit, timestamp.get(1).kind == kindTrue
 		}
 	}
 	if timestamp == nil && (converted == convertedMillis || converted == convertedMicros) {

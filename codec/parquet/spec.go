@@ -28,6 +28,7 @@ const (
 	elementChildren   = 5
 	elementConverted  = 6
 	elementScale      = 7
+	elementPrecision  = 8
 	elementLogical    = 10
 
 	required = 0
@@ -53,6 +54,7 @@ const (
 	logicalList      = 3
 	logicalDecimal   = 5 // field 1 is the scale
 	logicalDate      = 6
+	logicalTime      = 7  // has the fields of a timestamp
 	logicalTimestamp = 8  // field 1 says whether it is UTC; member 1, 2 or 3 of field 2 is ms, µs or ns
 	logicalInteger   = 10 // field 2 says whether it is signed
 	logicalUUID      = 14
@@ -64,9 +66,9 @@ const (
 	convertedDate    = 6
 	convertedMillis  = 9
 	convertedMicros  = 10
+	convertedUint8   = 11
 	convertedUint32  = 13
 	convertedUint64  = 14
-	convertedInt32   = 17
 	convertedInt64   = 18
 )
 

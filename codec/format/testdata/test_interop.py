@@ -80,6 +80,12 @@ def write(folder):
     common = table.drop_columns(["f2", "nothing"])
     for version in ("v1", "v2"):
         duckdb.from_arrow(common).query("t", f"copy t to '{folder}/duckdb_{version}.parquet' (parquet_version {version})")
+    # Files without an Arrow schema, for which one can be inferred.
+    bare = common.drop_columns(["map", "fixed"]).append_column("time", pa.array(np.arange(ROWS), pa.time64("us")))
+    bare = bare.append_column(pa.field("required", pa.binary(), nullable=False), [[b"x"] * ROWS])
+    duckdb.from_arrow(bare).to_parquet(str(folder / "bare_duckdb.parquet"))
+    pq.write_table(bare, folder / "bare_pyarrow.parquet", store_schema=False)
+    pq.write_table(bare, folder / "bare_spark.parquet", flavor="spark", store_schema=False)
     frame = pl.from_arrow(common.drop_columns("map")).with_columns(enum=pl.col("text").cast(pl.Categorical))
     frame.write_parquet(folder / "polars.parquet", row_group_size=300)
     frame.write_ipc_stream(folder / "polars.arrows")
@@ -136,6 +142,8 @@ def agrees(cell, value):
         return value == np.float32(cell).item() or math.isclose(float(cell), value, rel_tol=3e-16)
     if isinstance(value, datetime.datetime):
         return datetime.datetime.fromisoformat(cell) == value
+    if isinstance(value, datetime.time):
+        return int(cell) == value.microsecond
     if isinstance(value, bytes):
         return cell == value.decode()
     return cell == (str(value).lower() if isinstance(value, bool) else str(value))
@@ -159,6 +167,9 @@ def check(folder, source):
         except BaseException as error:
             raise AssertionError(where) from error
         assert after.num_columns == before.num_columns + 18, where
+        if source.name.startswith("bare") and read is not with_duckdb:
+            assert any(map(pa.types.is_dictionary, after.schema.types)), f"{where}: no added column is a dictionary"
+            assert after.select(before.column_names).schema.types == before.schema.types, where
         if read is with_pyarrow:
             assert after.select(before.column_names).schema == before.schema, where
             assert (after.schema.metadata or {}).get(b"note") == (before.schema.metadata or {}).get(b"note"), where
