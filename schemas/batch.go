@@ -13,6 +13,8 @@ import (
 const (
 	BatchFile   = "_batch.json"
 	SuccessFile = "_SUCCESS"
+	// ReportFile is the page of submit report, which is known by its ReportMark.
+	ReportFile, ReportMark = "report.html", "mixseg report</title>"
 )
 
 // BatchVersion is the version of _batch.json and of the records of its jobs.

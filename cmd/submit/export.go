@@ -32,7 +32,7 @@ func exportCommand() *cli.Command {
 				Usage: "bed, events: leave out each run of at least `N` rows with no observation"},
 			&cli.IntFlag{Name: "bin-width", DefaultText: "the usual step of the positions", Usage: "bed: the `BASES` in one row"},
 			epochFlag("events: "),
-			&cli.BoolFlag{Name: "overwrite", DisableDefaultText: true, Usage: "events: replace files in the folder that no export wrote"},
+			&cli.BoolFlag{Name: "overwrite", DisableDefaultText: true, Usage: "replace files that no export of this format wrote"},
 		},
 		Action: runExport,
 	}

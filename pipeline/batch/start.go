@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -201,6 +202,12 @@ func (b *Batch) install(ctx context.Context) error {
 	replaces := b.raw != nil
 	if err := b.writePlan(ctx); err != nil || !replaces {
 		return err
+	}
+	// A report would describe results that are no longer these.
+	if page, _ := b.store.ReadFile(ctx, b.at(schemas.ReportFile)); bytes.Contains(page, []byte(schemas.ReportMark)) {
+		if err := b.store.Remove(ctx, b.at(schemas.ReportFile)); err != nil {
+			return err
+		}
 	}
 	// The old plan may have finished in between.
 	if err := b.store.Remove(ctx, success); err != nil || len(b.Obsolete) == 0 {

@@ -2,6 +2,7 @@ package export
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -70,8 +71,10 @@ func (c *cellWriter) array(v *codec.Vector, row int) []byte {
 			list = append(list, ',')
 		}
 		switch {
-		case v.IsNull(i) || c.Type.IsFloat() && (math.IsNaN(v.Floats[i]) || math.IsInf(v.Floats[i], 0)):
+		case v.IsNull(i) || c.Type.IsFloat() && math.IsNaN(v.Floats[i]):
 			list = append(list, "null"...)
+		case c.Type.IsFloat() && math.IsInf(v.Floats[i], 0): // JSON has no word for it, but this number reads as it.
+			list = fmt.Appendf(list, "%ge999", math.Copysign(1, v.Floats[i]))
 		case c.Type == codec.Text || c.Type == codec.Date || c.Type == codec.Timestamp:
 			quoted, _ := json.Marshal(c.Format(v, i))
 			list = append(list, quoted...)

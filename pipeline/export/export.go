@@ -48,7 +48,7 @@ type Request struct {
 	MinMissing int
 	// BinWidth is the bases in one row of BED, and Epoch the seconds in one row of Events.
 	BinWidth, Epoch float64
-	// Overwrite lets Events replace files in its folder that no export wrote.
+	// Overwrite replaces files that no export of this format wrote.
 	Overwrite bool
 }
 
@@ -114,6 +114,19 @@ func (e *exporter) check() error {
 	return e.run.Need(schemas.Alignments, schemas.Segments)
 }
 
+// replaceable matches the first line of the files that may be replaced.
+func (e *exporter) replaceable() string {
+	switch {
+	case e.Overwrite:
+		return ""
+	case e.Format == BED:
+		return `^\S+\t\d+\t\d+\t\S+\t\d+\t\.\t\d+\t\d+\t\d+,\d+,\d+\n`
+	case e.Format == Events:
+		return "^" + eventsHeader + "(\tsource\tsequence_id)?\n"
+	}
+	return `^.*(state"?,[^,\n]*confidence|,log_pointwise,)`
+}
+
 // toFile commits what write writes as the one file at Out.
 func (e *exporter) toFile(ctx context.Context, write func(context.Context, *bufio.Writer) error) error {
 	fill := func(w io.Writer) error {
@@ -126,7 +139,7 @@ func (e *exporter) toFile(ctx context.Context, write func(context.Context, *bufi
 	if e.result.Files = 1; e.Out == Stdout {
 		return fill(e.Stdout)
 	}
-	file, _, err := e.run.Create(ctx, e.Out)
+	file, _, err := e.run.Create(ctx, e.Out, e.replaceable())
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"path"
 	"strconv"
 	"strings"
@@ -58,8 +57,10 @@ func (e *exporter) writeEventFolder(ctx context.Context) error {
 		if err := cmp.Or(finish(), guard.Check(place)); err != nil {
 			return "", err
 		}
-		if old, ok := present[fold(name)]; ok && !e.Overwrite && !e.isExport(ctx, old) {
-			return "", usage.Errorf("%s is in the way, and no export wrote it. Choose another --out, or add --overwrite", old)
+		if old, ok := present[fold(name)]; ok {
+			if err := e.run.Spare(ctx, old, e.replaceable()); err != nil {
+				return "", err
+			}
 		}
 		file, err := e.run.Store.Create(ctx, place)
 		if err != nil {
@@ -77,17 +78,6 @@ func (e *exporter) writeEventFolder(ctx context.Context) error {
 		e.result.Notes = append(e.result.Notes, "some ids give the same file name, so the later ones are numbered: "+discover.Some(names.numbered))
 	}
 	return store.Commit(files...)
-}
-
-// isExport tells an earlier export from, say, a scorer's events.tsv in a BIDS folder.
-func (e *exporter) isExport(ctx context.Context, place string) bool {
-	file, err := e.run.Store.Open(ctx, place)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, int64(len(eventsHeader))+1))
-	return string(head) == eventsHeader+"\n"
 }
 
 // A namer gives sequences file names that are plain, and distinct on any disk.

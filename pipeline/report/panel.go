@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mixseg/mixseg/pipeline/results"
+	"github.com/mixseg/mixseg/pipeline/usage"
 	"github.com/mixseg/mixseg/schemas"
 )
 
@@ -58,18 +59,23 @@ func (p *page) drawSequences(ctx context.Context, entries []*entry) error {
 	return err
 }
 
-// trim drops sequences that were not asked for, from the last, until the tracks are within their budget.
-func (p *page) trim() {
+// trim drops sequences, from the last, until the tracks are within their budget. It refuses to drop one that was asked for.
+func (p *page) trim() error {
 	size := 0
 	for i, panel := range p.Panels {
-		if size += panel.Tracks.size(); size > tracksBudget && !panel.asked {
-			for _, dropped := range p.Panels[i:] {
-				dropped.Anchor = ""
-			}
-			p.Panels = p.Panels[:i]
-			return
+		if size += panel.Tracks.size(); size <= tracksBudget || i == 0 {
+			continue
 		}
+		if panel.asked {
+			return usage.Errorf("--sequence: these paths change state so often that a page has room for only %d of them; ask for fewer at a time", i)
+		}
+		for _, dropped := range p.Panels[i:] {
+			dropped.Anchor = ""
+		}
+		p.Panels = p.Panels[:i]
+		break
 	}
+	return nil
 }
 
 // Legend lists the states to show beside a sequence, unless they are too many to tell apart by colour.

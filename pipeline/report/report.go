@@ -21,9 +21,6 @@ import (
 // MaxDrawn is the most sequences that one page draws.
 const MaxDrawn = 24
 
-// FileName is the name of the page in a batch's place.
-const FileName = "report.html"
-
 const maxFailures = 100
 
 //go:embed page/*
@@ -31,8 +28,10 @@ var templates embed.FS
 
 // A Request says what to report. The zero value is the default.
 type Request struct {
-	// Out is the file to write, in place of FileName in the batch's place.
+	// Out is the file to write, in place of report.html in the batch's place.
 	Out string
+	// Overwrite replaces a file that is not a report.
+	Overwrite bool
 	// Sequences are drawn first. Each is an id, or SOURCE:ID where several inputs have that id.
 	Sequences []string
 	// Epoch is the seconds that one row lasts.
@@ -70,7 +69,11 @@ func Write(ctx context.Context, run *results.Run, request Request) (*Result, err
 	if len(request.Sequences) > MaxDrawn {
 		return nil, usage.Errorf("--sequence is given %d times, and a page draws at most %d", len(request.Sequences), MaxDrawn)
 	}
-	file, place, err := run.Create(ctx, cmp.Or(request.Out, store.Join(run.Batch.Place, FileName)))
+	replaceable := schemas.ReportMark
+	if request.Overwrite {
+		replaceable = ""
+	}
+	file, place, err := run.Create(ctx, cmp.Or(request.Out, store.Join(run.Batch.Place, schemas.ReportFile)), replaceable)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +110,9 @@ func (p *page) gather(ctx context.Context, asked []string) error {
 	if err := p.drawSequences(ctx, drawn); err != nil {
 		return err
 	}
-	p.trim()
+	if err := p.trim(); err != nil {
+		return err
+	}
 	p.describeStates()
 	p.describeModel()
 	p.listFailures()

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/mixseg/mixseg/pipeline/testbed"
+	"github.com/mixseg/mixseg/schemas"
 )
 
 // A desk is a folder in which to run submit.
@@ -47,7 +48,7 @@ func (d desk) submit(status int, args ...string) string {
 func (d desk) report(place string, args ...string) string {
 	d.Helper()
 	d.submit(0, append([]string{"report", place}, args...)...)
-	page, err := os.ReadFile(filepath.Join(d.folder, place, FileName))
+	page, err := os.ReadFile(filepath.Join(d.folder, place, schemas.ReportFile))
 	if err != nil {
 		d.Fatal(err)
 	}

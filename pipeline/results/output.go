@@ -1,8 +1,13 @@
 package results
 
 import (
+	"compress/gzip"
 	"context"
+	"errors"
+	"io"
+	"io/fs"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -48,8 +53,30 @@ func canonical(place string) string {
 	return strings.ToLower(store.RealPath(place))
 }
 
-// Create starts the one file that a user named with --out.
-func (r *Run) Create(ctx context.Context, out string) (w *store.Writer, place string, err error) {
+// Spare refuses a place that holds a file, unless it is empty or its start matches replaceable. That regular
+// expression tells an earlier output from, say, a scorer's events.tsv. The empty one matches any file.
+func (r *Run) Spare(ctx context.Context, place, replaceable string) error {
+	const headBytes = 1 << 20
+	file, err := r.Store.Open(ctx, place)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer file.Close()
+	var text io.Reader = io.NewSectionReader(file, 0, file.Info.Size)
+	if unzipped, err := gzip.NewReader(file); err == nil {
+		text = unzipped
+	}
+	head, err := io.ReadAll(io.LimitReader(text, headBytes))
+	if matches, _ := regexp.Match(replaceable, head); matches || len(head) == 0 && err == nil {
+		return nil
+	}
+	return usage.Errorf("%s is in the way, and this command did not write it. Choose another --out, or add --overwrite", place)
+}
+
+// Create starts the one file that a user named with --out. See [Run.Spare] for replaceable.
+func (r *Run) Create(ctx context.Context, out, replaceable string) (w *store.Writer, place string, err error) {
 	if place, err = store.Resolve(out); err != nil {
 		return nil, "", usage.Errorf("--out: %w", err)
 	}
@@ -58,6 +85,9 @@ func (r *Run) Create(ctx context.Context, out string) (w *store.Writer, place st
 	}
 	if !isFilePlace(place) {
 		return nil, "", usage.Errorf("--out %s is a folder or a device. Name a file", out)
+	}
+	if err := r.Spare(ctx, place, replaceable); err != nil {
+		return nil, "", err
 	}
 	w, err = r.Store.Create(ctx, place)
 	return w, place, err
