@@ -27,6 +27,8 @@ type OpenOptions struct {
 	// Numbers and Texts name the columns wanted as such, for formats that store no types.
 	// They may name columns that the file lacks.
 	Numbers, Texts []string
+	// Order names the order column, as in a [Request].
+	Order string
 }
 
 // BatchRows is the number of values in a batch that keeps its vectors in the processor's cache.

@@ -183,7 +183,7 @@ func TestFilesAgreeOnTypes(t *testing.T) {
 		columns = append(columns, table.Columns())
 	}
 	var options codec.OpenOptions
-	options.Numbers, options.Texts = Reconcile(columns)
+	options.Numbers, options.Texts = Reconcile(columns, options)
 	if got := describe(files[0], options); got != "a float: 1\nb text: ∅\nc int: 2\nd text: x" {
 		t.Error(got)
 	}

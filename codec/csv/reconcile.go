@@ -9,8 +9,8 @@ import (
 
 // Reconcile takes the columns of many files, which each chose its own types: a column may hold only whole
 // numbers in one, or nothing at all. It returns the columns to ask for as numbers and as text for all the
-// files to agree. A column of times is left alone, since it may order the rows.
-func Reconcile(tables [][]codec.Column) (numbers, texts []string) {
+// files to agree. A column of times is left alone if it may order the rows.
+func Reconcile(tables [][]codec.Column, options codec.OpenOptions) (numbers, texts []string) {
 	types := map[string][]codec.Type{}
 	for _, columns := range tables {
 		for _, column := range columns {
@@ -20,9 +20,11 @@ func Reconcile(tables [][]codec.Column) (numbers, texts []string) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(types)) {
-		switch seen := types[name]; {
-		case len(seen) == 1 || slices.Contains(seen, codec.Timestamp) || slices.Contains(seen, codec.Date):
-		case slices.Contains(seen, codec.Text) || slices.Contains(seen, codec.Bool):
+		seen := types[name]
+		times := slices.Contains(seen, codec.Timestamp) || slices.Contains(seen, codec.Date)
+		switch {
+		case len(seen) == 1 || times && (isOrder(name, options) || lacksModel(options)):
+		case times || slices.Contains(seen, codec.Text) || slices.Contains(seen, codec.Bool):
 			texts = append(texts, name)
 		default:
 			numbers = append(numbers, name)

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -132,12 +133,20 @@ func (t *table) decimalMark(profiles []profile) func(cell string) rune {
 	}
 }
 
+func isOrder(name string, options codec.OpenOptions) bool {
+	return codec.SameName(name, cmp.Or(options.Order, schemas.OrderColumn))
+}
+
+func lacksModel(options codec.OpenOptions) bool {
+	return len(options.Numbers) == 0 && options.SymbolColumn == ""
+}
+
 // decide chooses a column's type, and how to read its cells.
 func (p profile) decide(name string, fileMark func(string) rune, options codec.OpenOptions) (codec.Column, field, error) {
 	column, f := codec.Column{Name: name, Type: codec.Text}, field{mark: '.'}
-	wanted, orders := named(options.Numbers, name), codec.SameName(name, schemas.OrderColumn)
+	wanted, orders := named(options.Numbers, name), isOrder(name, options)
 	// Without a model to say which columns matter, any may.
-	matters := wanted || orders || len(options.Numbers) == 0 && options.SymbolColumn == ""
+	matters := wanted || orders || lacksModel(options)
 	switch r := p.readings; {
 	case r == every && orders:
 		column.Type = codec.Int64
@@ -168,7 +177,7 @@ func (p profile) decide(name string, fileMark func(string) rune, options codec.O
 		if isNumber(p.notNumber.cell) {
 			advice = "use one decimal mark throughout"
 		} else if orders {
-			advice = "write numbers, or times as 2024-01-31 23:59:30"
+			advice = "write numbers, or times as 2024-01-31 23:59:30, or choose the order column with --order"
 		}
 		return column, f, fmt.Errorf("line %d: %.40q in column %q is not a number like the others; %s",
 			p.notNumber.line, p.notNumber.cell, name, advice)

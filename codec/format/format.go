@@ -59,11 +59,14 @@ func Of(name string) *Format {
 // Open opens a table in the format of options.Name. A name that announces none is taken for
 // Parquet, since Hive and Trino write such files.
 func Open(r io.ReaderAt, size int64, options codec.OpenOptions) (codec.Table, error) {
-	f := Of(options.Name)
-	if f == nil {
-		f = Parquet
+	if f := Of(options.Name); f != nil {
+		return f.Open(r, size, options)
 	}
-	return f.Open(r, size, options)
+	table, err := Parquet.Open(r, size, options)
+	if err != nil {
+		return nil, fmt.Errorf("%w. Other formats are known by their names' endings: .arrow, .csv, .tsv, .fa, .edf and the like", err)
+	}
+	return table, nil
 }
 
 // NewWriter starts a Parquet or Arrow table, whichever name announces.

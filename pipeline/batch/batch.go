@@ -17,8 +17,8 @@ import (
 	"io/fs"
 	"path"
 	"slices"
-	"strings"
 
+	"github.com/mixseg/mixseg/pipeline/discover"
 	"github.com/mixseg/mixseg/pipeline/plan"
 	"github.com/mixseg/mixseg/pipeline/store"
 	"github.com/mixseg/mixseg/pipeline/usage"
@@ -194,7 +194,7 @@ func (b *Batch) Files(table string) []File {
 			}
 		}
 	}
-	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Source, b.Source) })
+	slices.SortFunc(files, func(a, b File) int { return discover.Compare(a.Source, b.Source) })
 	return files
 }
 

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/mixseg/mixseg/codec"
+	"github.com/mixseg/mixseg/codec/format"
 	"github.com/mixseg/mixseg/codec/labels"
 	"github.com/mixseg/mixseg/pipeline/batch"
 	"github.com/mixseg/mixseg/pipeline/plan"
@@ -79,6 +80,7 @@ func (c *checker) inspect(ctx context.Context, source codec.Source, unit *schema
 		names = append(names, column.Name)
 	}
 	unit.Files[0].Outputs = map[string]string{Table: batch.OutputName(source.Name, append(names, c.LabelColumn), true)}
+	unit.Memory = c.memory(source, unit.Files[0].Size)
 	c.compare(source.Name, names)
 	if c.LabelColumn == "" {
 		return nil
@@ -95,6 +97,17 @@ func (c *checker) inspect(ctx context.Context, source codec.Source, unit *schema
 	}
 	unit.Extra, err = json.Marshal(pair.file)
 	return err
+}
+
+// memory estimates the bytes that converting a file of this size takes: a row group twice over, a recording's
+// band powers, and the intervals of its labels.
+func (c *checker) memory(source codec.Source, size int64) int64 {
+	const fixed, rowGroups, expansion = 16 << 20, 64 << 20, 8
+	bytes := fixed + min(expansion*size, rowGroups) + min(expansion*c.pairs[source.Name].file.Size, 64*labels.MaxIntervals)
+	if format.Of(source.Name) == format.EDF && !c.Recipe.Raw {
+		bytes += 8 * source.Table.Rows() * int64(len(source.Table.Columns()))
+	}
+	return bytes
 }
 
 // compare tells the user, once, if the outputs will not read as one dataset.

@@ -27,7 +27,7 @@ const Parallel = 32
 type Set struct {
 	// Parent is the deepest folder that holds all the inputs. A lone folder is its own parent.
 	Parent string
-	// Files are sorted by path, and each is there once.
+	// Files are sorted by path, as by [Compare], and each is there once.
 	Files []schemas.InputFile
 	// Roots are the places that a worker must be let into, to read the files.
 	Roots []string
@@ -85,7 +85,7 @@ func Find(ctx context.Context, st *store.Store, args []string, skip func(place s
 		}
 		set.Files = append(set.Files, schemas.InputFile{Path: rel, Size: info.Size, Stamp: info.Version})
 	}
-	slices.SortFunc(set.Files, func(a, b schemas.InputFile) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(set.Files, func(a, b schemas.InputFile) int { return Compare(a.Path, b.Path) })
 	return set, nil
 }
 

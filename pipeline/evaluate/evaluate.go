@@ -8,6 +8,7 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/mixseg/mixseg/codec"
@@ -75,7 +76,7 @@ func Evaluate(ctx context.Context, run *results.Run, request Request) (*Result, 
 		visitors = append(visitors, func(p *results.Piece) error {
 			tallies[i].add(p)
 			// Such a string reads as one label for the whole sequence, which would give a meaningless score.
-			if first := p.Truth[0]; first != codec.NoLabel && p.Length > longestName && len(values[first]) == p.Length {
+			if first := p.Truth[0]; first != codec.NoLabel && spells(values[first], p.Length, run.States) {
 				return usage.Errorf("--truth: column %q spells the labels of %q as one string; make it a list of labels", request.Truth, p.ID)
 			}
 			return nil
@@ -119,6 +120,14 @@ func Evaluate(ctx context.Context, run *results.Run, request Request) (*Result, 
 		}
 	}
 	return r, nil
+}
+
+// spells reports whether a value has a letter for each of n observations, and is no name.
+func spells(value string, n int, states []string) bool {
+	letters := strings.Split(value, "")
+	isState := func(letter string) bool { return slices.Contains(states, letter) }
+	return len(letters) == n && !isState(value) &&
+		(n > longestName || !slices.ContainsFunc(letters, func(letter string) bool { return !isState(letter) }))
 }
 
 // distinct returns the values of the truth column, sorted.

@@ -74,7 +74,7 @@ func Units(ctx context.Context, st *store.Store, set *discover.Set, options Opti
 	if err := anyUsable(looks); err != nil {
 		return nil, err
 	}
-	agreeOnTypes(looks)
+	agreeOnTypes(looks, options.Open)
 	return group(looks, options)
 }
 

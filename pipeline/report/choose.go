@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mixseg/mixseg/pipeline/discover"
 	"github.com/mixseg/mixseg/pipeline/results"
 	"github.com/mixseg/mixseg/pipeline/usage"
 )
@@ -23,11 +24,7 @@ func (r *ranking) compare(a, b *entry) int {
 	if order := cmp.Compare(r.score(a), r.score(b)); order != 0 {
 		return order
 	}
-	if a.Source != b.Source {
-		return strings.Compare(a.Source, b.Source)
-	}
-	stem := func(id string) string { return strings.TrimRight(id, "0123456789") } // chr2 comes before chr10
-	return cmp.Or(strings.Compare(stem(a.ID), stem(b.ID)), cmp.Compare(len(a.ID), len(b.ID)), strings.Compare(a.ID, b.ID))
+	return cmp.Or(discover.Compare(a.Source, b.Source), discover.Compare(a.ID, b.ID))
 }
 
 func (r *ranking) offer(e *entry) {

@@ -3,6 +3,7 @@ package emission
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -80,11 +81,18 @@ func (a *Alphabet) key(text string) string {
 
 // Code returns the code of text, and false if the alphabet does not know it.
 // Case is ignored unless two symbols differ only by it. Outer spaces are ignored,
-// and the empty text is missing, unless a symbol is spelled so.
+// and the empty text is missing, unless a symbol is spelled so. 3.0 is 3, since pandas
+// writes whole numbers that way in a column that has missing ones.
 func (a *Alphabet) Code(text string) (uint16, bool) {
 	code, ok := a.codes[a.key(text)]
 	if !ok {
-		code, ok = a.codes[a.key(strings.TrimSpace(text))]
+		text = strings.TrimSpace(text)
+		code, ok = a.codes[a.key(text)]
+	}
+	if whole, cut := strings.CutSuffix(text, ".0"); cut && !ok {
+		if _, err := strconv.Atoi(whole); err == nil {
+			code, ok = a.codes[whole]
+		}
 	}
 	return code, ok
 }
