@@ -138,6 +138,9 @@ func (g *gatherer) addValues(q *Sequence, i, from, to int) {
 				q.fail("%s is missing for observation %d, counting from 0 in the table's order", f.column.Name, q.Length+j-from)
 			}
 		}
+		if f.column.Type == Uint64 && slices.ContainsFunc(f.keys[from:to], func(key int64) bool { return key < 0 }) {
+			q.fail("%s has a value above %d, the highest position", f.column.Name, int64(math.MaxInt64))
+		}
 		q.Positions.append(f.keys[from:to])
 	case f.code == nil:
 		q.Columns[i].Numbers = append(q.Columns[i].Numbers, f.numbers[from:to]...)

@@ -45,7 +45,7 @@ func RunRequest(model *modelfile.File, options schemas.RunOptions) (batch.Reques
 	}
 	request := batch.Request{
 		Kind: RunKind, Folders: schemas.Tables, Cut: r.cut,
-		Plan: plan.Options{ID: options.ID, Neighbours: true, Open: r.open, Inspect: r.inspect},
+		Plan: plan.Options{ID: options.ID, Neighbours: true, Open: r.open, Inspect: r.inspect, Measure: r.Measure},
 	}
 	if request.Model, err = modelfile.Marshal(model.Model, model.Recipe); err == nil {
 		request.Options, err = json.Marshal(options)

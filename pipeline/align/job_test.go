@@ -186,6 +186,27 @@ func TestMemoryFollowsTheLongestSequence(t *testing.T) {
 	}
 }
 
+func TestMeasuredMemoryFollowsTheRows(t *testing.T) {
+	rng, aligner := rand.New(rand.NewPCG(6, 2)), must(align.New(numbers, defaults))
+	rows := simulate(rng, slices.Repeat([]int{100}, 2000)...)
+	measure := func() (longest, held, bytes int64) {
+		source := saveObservations("t.arrow", rows)
+		longest, held, err := codec.Extent(t.Context(), source, must(codec.Request{Inputs: numbers.Inputs()}.Layout(source)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return longest, held, must(aligner.Measure(t.Context(), source, 1<<30))
+	}
+	longest, held, sorted := measure()
+	if longest != 100 || held != 100 || sorted > 48<<20 {
+		t.Errorf("sorted: the longest has %d rows, %d are held, in %d bytes", longest, held, sorted)
+	}
+	shuffle(rng, rows)
+	if longest, held, mixed := measure(); longest != 100 || held != 200_000 || mixed <= sorted {
+		t.Errorf("shuffled: the longest has %d rows, %d are held, in %d bytes", longest, held, mixed)
+	}
+}
+
 func TestAFaultEndsTheJob(t *testing.T) {
 	source, aligner := saveObservations("t.parquet", manySequences(rand.New(rand.NewPCG(7, 1)))), must(align.New(numbers, defaults))
 	for _, output := range []*align.Output{

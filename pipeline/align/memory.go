@@ -1,6 +1,8 @@
 package align
 
 import (
+	"context"
+
 	"github.com/mixseg/mixseg/codec"
 	"github.com/mixseg/mixseg/codec/parquet"
 	"github.com/mixseg/mixseg/segment"
@@ -12,6 +14,8 @@ const (
 	// guessedMemory bounds the observations held for a sequence whose length is only a guess, so that
 	// a large file of short sequences is not refused. It takes the longest human chromosome.
 	guessedMemory = 512 << 20
+	// smallMemory fits any worker, so a guess below it is not worth improving.
+	smallMemory = 64 << 20
 	// mixedRowMemory is what a row takes, besides its values and results, when sequences are mixed up.
 	mixedRowMemory = 32
 )
@@ -27,10 +31,34 @@ func (a *Aligner) Memory(t codec.Table, size int64) int64 {
 	if layout, err := a.request.Check(codec.Source{Table: t}); err == nil {
 		if file, ok := t.(*parquet.Table); ok {
 			spread = file.Spread(layout.ID, layout.Scanned[0])
+		} else if !layout.Lists && a.request.Inputs[0].Alphabet == nil && t.Rows() >= 0 {
+			spread.Likely = t.Rows()
 		}
 	}
-	longest := max(spread.Single, min(spread.Likely, guessedMemory/a.inputSize()))
-	mixed := spread.Mixed * (a.inputSize() + a.resultSize() + mixedRowMemory)
+	return a.memory(max(spread.Single, min(spread.Likely, guessedMemory/a.inputSize())), spread.Mixed, size)
+}
+
+// Measure is like Memory, but it reads the ids where they tell the sequences' lengths. A footer
+// cannot tell a row group of short sequences from one with a long one, and most formats have none.
+func (a *Aligner) Measure(ctx context.Context, source codec.Source, size int64) (int64, error) {
+	guess := a.Memory(source.Table, size)
+	if guess < smallMemory {
+		return guess, nil
+	}
+	layout, err := a.request.Layout(source)
+	if err != nil || layout.Lists || len(layout.ID) == 0 {
+		return guess, err
+	}
+	longest, held, err := codec.Extent(ctx, source, layout)
+	if held == longest {
+		held = 0
+	}
+	return a.memory(longest, held, size), err
+}
+
+// memory estimates a job from its longest sequence, and the rows that are held because sequences are mixed up.
+func (a *Aligner) memory(longest, mixedRows, size int64) int64 {
+	mixed := mixedRows * (a.inputSize() + a.resultSize() + mixedRowMemory)
 	return fixedMemory + min(4*size, columnMemory*int64(len(a.request.Inputs)+2)) + max(a.sequenceMemory(longest), mixed)
 }
 

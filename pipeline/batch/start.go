@@ -151,6 +151,9 @@ func (p *planner) units(ctx context.Context, set *discover.Set) ([]schemas.Unit,
 		!slices.ContainsFunc(units, func(unit schemas.Unit) bool { return unit.Error != "" }) {
 		return units, nil // No file needs another look.
 	}
+	if !p.Fleet {
+		p.Plan.Measure = nil // A whole machine has room for the guess.
+	}
 	return plan.Units(ctx, p.old.store, set, p.Plan)
 }
 

@@ -39,6 +39,8 @@ type Options struct {
 	// Memory and the file's Outputs. An error fails that file. If it is marked by package usage, or if no file is
 	// left, it refuses the call.
 	Inspect func(codec.Source, *schemas.Unit) error
+	// Measure gives a file's Memory after Inspect, at the cost of reading some of it.
+	Measure func(ctx context.Context, source codec.Source, size int64) (int64, error)
 	// Progress is told how many files have been looked at.
 	Progress func(done, total int)
 }
@@ -115,6 +117,11 @@ func (l *look) take(ctx context.Context, source codec.Source, options Options, c
 	if options.Inspect != nil {
 		if err := options.Inspect(source, &l.unit); err != nil {
 			l.unfit = true
+			return err
+		}
+	}
+	if options.Measure != nil {
+		if l.unit.Memory, err = options.Measure(ctx, source, l.unit.Files[0].Size); err != nil {
 			return err
 		}
 	}
