@@ -188,7 +188,7 @@ func TestMemoryFollowsTheLongestSequence(t *testing.T) {
 
 func TestMeasuredMemoryFollowsTheRows(t *testing.T) {
 	rng, aligner := rand.New(rand.NewPCG(6, 2)), must(align.New(numbers, defaults))
-	rows := simulate(rng, slices.Repeat([]int{100}, 2000)...)
+	rows := simulate(rng, slices.Repeat([]int{100}, 10_000)...)
 	measure := func() (longest, held, bytes int64) {
 		source := saveObservations("t.arrow", rows)
 		longest, held, err := codec.Extent(t.Context(), source, must(codec.Request{Inputs: numbers.Inputs()}.Layout(source)))
@@ -202,7 +202,7 @@ func TestMeasuredMemoryFollowsTheRows(t *testing.T) {
 		t.Errorf("sorted: the longest has %d rows, %d are held, in %d bytes", longest, held, sorted)
 	}
 	shuffle(rng, rows)
-	if longest, held, mixed := measure(); longest != 100 || held != 200_000 || mixed <= sorted {
+	if longest, held, mixed := measure(); longest != 100 || held != 1_000_000 || mixed <= sorted {
 		t.Errorf("shuffled: the longest has %d rows, %d are held, in %d bytes", longest, held, mixed)
 	}
 }

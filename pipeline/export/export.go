@@ -120,7 +120,7 @@ func (e *exporter) replaceable() string {
 	case e.Overwrite:
 		return ""
 	case e.Format == BED:
-		return `^\S+\t\d+\t\d+\t\S+\t\d+\t\.\t\d+\t\d+\t\d+,\d+,\d+\n`
+		return `^[^\t\n]+\t\d+\t\d+\t[^\t\n]+\t\d+\t\.\t\d+\t\d+\t\d+,\d+,\d+\n`
 	case e.Format == Events:
 		return "^" + eventsHeader + "(\tsource\tsequence_id)?\n"
 	}
