@@ -15,9 +15,11 @@ const (
 )
 
 // TuneCollector keeps the garbage collector from running every few megabytes, as it would in a process that has
-// a small live heap and goes through many files. A large heap keeps the default. It does nothing if GOGC is set.
+// a small live heap and goes through many files. A large heap keeps the default. It also asks for large pages.
+// It does nothing if GOGC is set.
 func TuneCollector() {
 	if os.Getenv("GOGC") == "" {
+		preferHugePages()
 		retune(struct{}{})
 	}
 }

@@ -54,9 +54,7 @@ func newSlab(n int) []float64 {
 	if n == 0 {
 		return kernel.Aligned[float64](slabBytes / 8 / 64)
 	}
-	slab := kernel.Aligned[float64](slabBytes / 8)
-	preferHugePages(slab)
-	return slab
+	return kernel.Aligned[float64](slabBytes / 8)
 }
 
 // pool lends values of one type for the life of one sequence. They keep their

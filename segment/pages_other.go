@@ -1,5 +1,0 @@
-//go:build !linux
-
-package segment
-
-func preferHugePages([]float64) {}
