@@ -81,9 +81,9 @@ func (v isa) tiledStep(cursor Mem, p place, width, stride Register, tile int) {
 		sums, matrix, emission := v.zeros(tile/int(v)), copyOf(cursor.Offset(cursorMatrix)), copyOf(p.emission)
 		ADDQ(offset, matrix)
 		VXORPD(total, total, total)
-		upTo(slot("states"), 1, func(j GPVirtual) {
+		upTo(arg("states"), 1, func(j GPVirtual) {
 			a := v.splat(indexed(p.row, j, 8))
-			VMULPD(v.splat(at(emission)), a, a)
+			v.scale(at(emission), a)
 			VADDPD(a, total, total)
 			for c, sum := range sums {
 				VFMADD231PD(v.nth(at(matrix), c), a, sum)
@@ -150,7 +150,7 @@ func (v isa) carry(k, width int) {
 				} else {
 					VPERMPD(U8(j%4*0x55), rows[n][j/4], a)
 				}
-				VMULPD(v.splat(at(p.emission)), a, a)
+				v.scale(at(p.emission), a)
 				ADDQ(stride, p.emission)
 				op := VFMADD231PD
 				if j < 2 {

@@ -87,6 +87,15 @@ func (v isa) splats(m Mem, n int) vecs {
 	return r
 }
 
+// scale multiplies every lane of x by one value.
+func (v isa) scale(m Mem, x VecVirtual) {
+	if v == avx512 {
+		VMULPD_BCST(m, x, x)
+	} else {
+		VMULPD(v.splat(m), x, x)
+	}
+}
+
 var constants = map[uint64]Mem{}
 
 // bits addresses a constant of the given bits, and number one of the given value.

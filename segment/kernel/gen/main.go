@@ -119,15 +119,19 @@ func times(count Register, body func()) {
 }
 
 // upTo runs body with i = 0, step, … while i < n.
-func upTo(n Op, step int, body func(i GPVirtual)) {
-	i, top, test := zeroed(), label(), label()
-	JMP(LabelRef(test))
+func upTo(n Op, step int, body func(i GPVirtual)) { between(0, n, step, body) }
+
+// between is upTo from a given start.
+func between(start int, n Op, step int, body func(i GPVirtual)) {
+	i, top, end := copyOf(U32(start)), label(), label()
+	CMPQ(i, n)
+	JGE(LabelRef(end))
 	Label(top)
 	body(i)
 	ADDQ(U32(step), i)
-	Label(test)
 	CMPQ(i, n)
 	JL(LabelRef(top))
+	Label(end)
 }
 
 // cases runs body for the first of values that selector does not exceed, or the last.

@@ -124,23 +124,37 @@ func pruned() {
 	})
 }
 
-// scoreStates fills here for step t, and returns its maximum.
+// tile is the number of registers that the loops over states take at a time.
+const tile = 4
+
+// scoreStates fills here for step t, and returns its maximum. The last tile
+// overlaps the one before, so that it stays within the states.
 func (v isa) scoreStates(t, here, ahead Register) vecs {
-	top, column, stride := v.splats(number(math.Inf(-1)), v.parts()), copyOf(t), arg("stride")
-	upTo(scaled("states", 6), vecSize, func(j GPVirtual) {
-		score := v.zeros(v.parts())
+	count := tile / v.parts()
+	top, stride, last := v.splats(number(math.Inf(-1)), v.parts()), scaled("stride", 3), arg("states")
+	SUBQ(U8(count), last)
+	upTo(slot("states"), count, func(j GPVirtual) {
+		first := copyOf(j)
+		CMPQ(first, last)
+		CMOVQGT(last, first)
+		column, scores := copyOf(first), v.zeros(tile)
+		IMULQ(slot("stride"), column)
+		ADDQ(t, column)
+		SHLQ(U8(6), first)
 		eachTerm(func(weight Mem, states GPVirtual) {
-			x := v.splat(indexed(states, column, 8))
-			for i := range score {
-				VFMADD231PD(v.nth(weight, i), x, score[i])
+			w := v.load(weight, v.parts())
+			for n := range count {
+				if n > 0 {
+					ADDQ(stride, states)
+				}
+				apply(VFMADD231PD, v.splat(indexed(states, column, 8)), w, scores[n*v.parts():])
 			}
 		})
-		for i, x := range score {
-			VADDPD(v.nth(indexed(ahead, j, 1), i), x, x)
-			VMAXPD(top[i], x, top[i])
+		for i, x := range scores {
+			VADDPD(v.nth(indexed(ahead, first, 1), i), x, x)
+			VMAXPD(top[i%v.parts()], x, top[i%v.parts()])
 		}
-		v.store(score, indexed(here, j, 1))
-		ADDQ(stride, column)
+		v.store(scores, indexed(here, first, 1))
 	})
 	return top
 }
@@ -149,20 +163,19 @@ func (v isa) scoreStates(t, here, ahead Register) vecs {
 // choose, and returns their number.
 func (v isa) listLive(top vecs, here Register) GPVirtual {
 	count, live, margins, offset := zeroed(), arg("live"), arg("margins"), zeroed()
-	upTo(slot("states"), 1, func(j GPVirtual) {
-		lanes := zeroed()
+	upTo(arg("states"), 1, func(j GPVirtual) {
+		lanes := make([]GPVirtual, v.parts())
 		for i, x := range v.load(indexed(here, offset, 1), v.parts()) {
 			VADDPD(v.nth(indexed(margins, offset, 1), i), x, x)
-			mask, found := v.compare(greaterOrEqual, top[i], x), GP64()
-			if v == avx512 {
-				KMOVB(mask, found.As32())
-			} else {
-				VMOVMSKPD(mask, found.As32())
+			mask := v.compare(greaterOrEqual, top[i], x)
+			if lanes[i] = GP64(); v == avx512 {
+				KMOVB(mask, lanes[i].As32())
+			} else if VMOVMSKPD(mask, lanes[i].As32()); i > 0 {
+				ORL(lanes[i].As32(), lanes[0].As32())
 			}
-			ORL(found.As32(), lanes.As32())
 		}
 		MOVQ(j, indexed(live, count, 8))
-		NEGQ(lanes)
+		NEGL(lanes[0].As32())
 		ADCQ(U8(0), count)
 		ADDQ(U8(vecSize), offset)
 	})
@@ -171,24 +184,30 @@ func (v isa) listLive(top vecs, here Register) GPVirtual {
 
 // chooseAmong finds each state's best successor among the live ones.
 func (v isa) chooseAmong(count, here, ahead, choices Register) {
-	const tile = 4 // registers
-	upTo(slot("width"), tile/v.parts(), func(from GPVirtual) {
-		best, choice := v.splats(number(math.Inf(-1)), tile), v.zeros(tile)
-		live, scores := arg("live"), copyOf(from)
-		SHLQ(U8(6), scores)
-		place := copyOf(scores)
+	live, width := arg("live"), arg("width")
+	upTo(width, tile/v.parts(), func(from GPVirtual) {
+		place := copyOf(from)
+		SHLQ(U8(6), place)
+		scores := copyOf(place)
 		ADDQ(slot("scores"), scores)
-		times(copyOf(count), func() {
-			index, to := v.splat(at(live)), copyOf(at(live))
+		// sums returns the tile's scores by way of one live state.
+		sums := func(state Mem) vecs {
+			to, x := copyOf(state), v.regs(tile)
 			SHLQ(U8(6), to)
 			score := v.load(indexed(here, to, 1), v.parts())
-			IMULQ(slot("width"), to)
-			for i := range best {
-				x := v.reg()
-				VADDPD(v.nth(indexed(scores, to, 1), i), score[i%v.parts()], x)
-				v.challenge(x, index, best[i], choice[i])
+			IMULQ(width, to)
+			for i := range x {
+				VADDPD(v.nth(indexed(scores, to, 1), i), score[i%v.parts()], x[i])
 			}
-			ADDQ(U8(8), live)
+			return x
+		}
+		best, choice := sums(at(live)), v.splats(at(live), tile)
+		between(1, count, 1, func(n GPVirtual) {
+			x := sums(indexed(live, n, 8))
+			index := v.splat(indexed(live, n, 8))
+			for i := range x {
+				v.challenge(x[i], index, best[i], choice[i])
+			}
 		})
 		v.store(best, indexed(ahead, place, 1))
 		for i, x := range choice {
