@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/mixseg/mixseg/bench/internal/measure"
 	"github.com/mixseg/mixseg/bench/internal/mixtures"
 	"github.com/mixseg/mixseg/codec/modelfile"
 	"github.com/mixseg/mixseg/segment"
@@ -22,9 +23,9 @@ var kinds = []struct {
 // eachTrial draws a mixture and one sequence from it, for each trial.
 func eachTrial(shape mixtures.Shape, length, trials int, run func(*segment.Mixture, emission.Sequence, []uint8)) {
 	for seed := range uint64(trials) {
-		mixture := must(segment.Compile(shape.Model(seed)))
+		mixture := measure.Must(segment.Compile(shape.Model(seed)))
 		seq, truth, err := mixtures.Draw(mixture, seed, uint64(length), length)
-		check(err)
+		measure.Check(err)
 		run(mixture, seq, truth)
 	}
 }
@@ -72,7 +73,7 @@ func compareAlphas(trials int) {
 		var right, segments, ruledOut [4]float64
 		trueSegments := 0.0
 		eachTrial(kind.Shape, 200, trials, func(mixture *segment.Mixture, seq emission.Sequence, truth []uint8) {
-			trueSegments += float64(must(must(mixture.NewDecoder(segment.Options{})).Score(ctx, seq, truth)).Segments)
+			trueSegments += float64(measure.Must(measure.Must(mixture.NewDecoder(segment.Options{})).Score(ctx, seq, truth)).Segments)
 			result := decode(mixture, segment.Options{}, seq)
 			for a, n := range [4]int{0, 2, 4, 8} {
 				right[a], segments[a] = right[a]+accuracy(result, n, truth), segments[a]+float64(result.Rungs[n].Segments)
@@ -92,11 +93,11 @@ func compareAlphas(trials int) {
 
 // lieDetector measures the example's error rate over 100 runs of 10,000 steps.
 func lieDetector(file []byte) {
-	mixture := must(segment.Compile(must(modelfile.Parse(file)).Model))
+	mixture := measure.Must(segment.Compile(measure.Must(modelfile.Parse(file)).Model))
 	var wrong [3][]float64
 	for run := range uint64(100) {
 		seq, truth, err := mixtures.Draw(mixture, 1, run, 10000)
-		check(err)
+		measure.Check(err)
 		result := decode(mixture, segment.Options{Steps: 2}, seq)
 		for n := range wrong {
 			wrong[n] = append(wrong[n], 100*(1-accuracy(result, n, truth)))

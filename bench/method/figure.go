@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgimg"
 
+	"github.com/mixseg/mixseg/bench/internal/measure"
 	"github.com/mixseg/mixseg/bench/internal/mixtures"
 	"github.com/mixseg/mixseg/segment"
 )
@@ -37,7 +38,7 @@ func addCurve(p *plot.Plot, name string, colour int, rungs []segment.Rung, value
 			points = append(points, plotter.XY{X: rung.Alpha, Y: y})
 		}
 	}
-	line := must(plotter.NewLine(points))
+	line := measure.Must(plotter.NewLine(points))
 	if line.Color, line.Width = colours[colour], 1.2; colour == len(colours)-1 {
 		line.Dashes = []vg.Length{4, 2}
 	}
@@ -78,7 +79,7 @@ func drawLadders(path string, rows ...ladders) {
 			panels[i][j].Draw(canvas)
 		}
 	}
-	file := must(os.Create(path))
-	must(vgimg.PngCanvas{Canvas: image}.WriteTo(file))
-	check(file.Close())
+	file := measure.Must(os.Create(path))
+	measure.Must(vgimg.PngCanvas{Canvas: image}.WriteTo(file))
+	measure.Check(file.Close())
 }

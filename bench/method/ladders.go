@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mixseg/mixseg/bench/internal/measure"
 	"github.com/mixseg/mixseg/bench/internal/mixtures"
 	"github.com/mixseg/mixseg/segment"
 )
@@ -40,14 +41,14 @@ type start struct {
 
 // climb runs hybrid-EM at every rung from each of the thesis's starting paths.
 func climb(name string, model *segment.Model) ladders {
-	mixture := must(segment.Compile(model))
+	mixture := measure.Must(segment.Compile(model))
 	seq, _, err := mixtures.Draw(mixture, 1, 0, length)
-	check(err)
-	l, decoder := ladders{mixture: name}, must(mixture.NewDecoder(segment.Options{}))
+	measure.Check(err)
+	l, decoder := ladders{mixture: name}, measure.Must(mixture.NewDecoder(segment.Options{}))
 	from := func(name string, path []uint8) {
 		l.starts = append(l.starts, start{name, mixtures.List(steps+1, func(n int) segment.Rung {
 			_, rung, err := decoder.HybridEM(ctx, seq, float64(n)/steps, path)
-			check(err)
+			measure.Check(err)
 			return rung
 		})})
 	}
@@ -56,8 +57,8 @@ func climb(name string, model *segment.Model) ladders {
 	}
 	for i, c := range model.Components {
 		c.Weight = 1
-		alone := must(segment.Compile(&segment.Model{States: model.States, Components: []segment.Component{c}}))
-		from(fmt.Sprint("Viterbi ", i+1), must(decode(alone, segment.Options{Steps: 1}, seq).Path(ctx, 1)))
+		alone := measure.Must(segment.Compile(&segment.Model{States: model.States, Components: []segment.Component{c}}))
+		from(fmt.Sprint("Viterbi ", i+1), measure.Must(decode(alone, segment.Options{Steps: 1}, seq).Path(ctx, 1)))
 	}
 	l.starts = append(l.starts, start{"continuation", decode(mixture, segment.Options{Method: segment.Continuation, Steps: steps}, seq).Rungs})
 	l.full = decode(mixture, segment.Options{Steps: steps}, seq).Rungs

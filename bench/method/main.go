@@ -7,11 +7,11 @@ package main
 import (
 	"context"
 	"flag"
-	"log"
 	"math"
 	"os"
 	"path/filepath"
 
+	"github.com/mixseg/mixseg/bench/internal/measure"
 	"github.com/mixseg/mixseg/segment"
 	"github.com/mixseg/mixseg/segment/emission"
 )
@@ -20,35 +20,22 @@ func main() {
 	out := flag.String("out", "docs", "the folder for the figure")
 	trials := flag.Int("trials", 500, "random mixtures for each row of the comparison")
 	flag.Parse()
-	log.SetFlags(0)
 	drawLadders(filepath.Join(*out, "ladders.png"), climb("A", reconstruction(false)), climb("B", reconstruction(true)))
 	compareMethods(*trials)
 	compareAlphas(*trials)
-	lieDetector(must(os.ReadFile("examples/lie-detector/model.json")))
-}
-
-// must ends the program on an error, which here is a mistake in the program.
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
+	lieDetector(measure.Must(os.ReadFile("examples/lie-detector/model.json")))
 }
 
 var ctx = context.Background()
 
 func decode(mixture *segment.Mixture, o segment.Options, seq emission.Sequence) *segment.Result {
-	return must(must(mixture.NewDecoder(o)).Decode(ctx, seq))
+	return measure.Must(measure.Must(mixture.NewDecoder(o)).Decode(ctx, seq))
 }
 
 // accuracy is the share of a rung's path that is right.
 func accuracy(result *segment.Result, rung int, truth []uint8) float64 {
 	right := 0
-	for t, state := range must(result.Path(ctx, rung)) {
+	for t, state := range measure.Must(result.Path(ctx, rung)) {
 		if state == truth[t] {
 			right++
 		}

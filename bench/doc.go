@@ -1,0 +1,2 @@
+// Package bench times the decoder as a library. Its folders time the commands.
+package bench
