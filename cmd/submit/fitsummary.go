@@ -15,7 +15,7 @@ import (
 
 // printFit prints a fit's summary, and returns an error if the fit left something out.
 func printFit(c *cli.Context, s *fit.Summary) error {
-	if err := printResult(c, s, func(w io.Writer) { writeFit(w, s, shellWord(c.String("out"))) }); err != nil {
+	if err := printResult(c, s, func(w io.Writer) { writeFit(c, w, s) }); err != nil {
 		return err
 	}
 	if s.Failed == 0 && len(s.FailedInputs) == 0 {
@@ -24,7 +24,13 @@ func printFit(c *cli.Context, s *fit.Summary) error {
 	return fmt.Errorf("the model was learned without %s and %s that failed", count(len(s.FailedInputs), "input"), count(s.Failed, "sequence"))
 }
 
-func writeFit(w io.Writer, s *fit.Summary, out string) {
+func writeFit(c *cli.Context, w io.Writer, s *fit.Summary) {
+	out, grouping := shellWord(c.String("out")), ""
+	for _, flag := range inputFlags() {
+		if name := flag.Names()[0]; c.IsSet(name) {
+			grouping += fmt.Sprintf(" --%s %s", name, shellWord(c.String(name)))
+		}
+	}
 	line := func(label, format string, args ...any) {
 		fmt.Fprintf(w, "%-10s "+format+"\n", append([]any{label}, args...)...)
 	}
@@ -63,7 +69,7 @@ func writeFit(w io.Writer, s *fit.Summary, out string) {
 	} else {
 		line("Model", "%s", out)
 	}
-	line("Next", "submit run INPUT --model %s --out PLACE", out)
+	line("Next", "submit run INPUT --model %s --out PLACE%s", out, grouping)
 }
 
 func describeEmission(e fit.Emission) string {

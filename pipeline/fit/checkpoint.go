@@ -27,6 +27,8 @@ type checkpoint struct {
 	key    [sha256.Size]byte // of all that decides the model
 	stages map[string]learn.Climb
 	due    time.Time
+	// stale says that the file was another fit's. It stays until this one has something to save.
+	stale bool
 }
 
 // saved is the file. It is only read by the release that wrote it, which the key sees to.
@@ -44,25 +46,23 @@ type savedStage struct {
 	Run          int
 }
 
-// openCheckpoint reads what an earlier fit left, if that had the same identity. stale says that it had another.
-func openCheckpoint(ctx context.Context, st *store.Store, out string, identity ...any) (c *checkpoint, stale bool, err error) {
+// openCheckpoint reads what an earlier fit left, if that had the same identity. With nothing
+// there it writes at once, which shows that the model can be written later.
+func openCheckpoint(ctx context.Context, st *store.Store, out string, identity ...any) (*checkpoint, error) {
 	text, err := json.Marshal(identity)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
-	c = &checkpoint{store: st, place: store.Join(store.Dir(out), "."+store.Base(out)+".unfinished"),
+	c := &checkpoint{store: st, place: store.Join(store.Dir(out), "."+store.Base(out)+".unfinished"),
 		key: sha256.Sum256(text), stages: map[string]learn.Climb{}}
 	data, err := st.ReadFile(ctx, c.place)
 	if errors.Is(err, fs.ErrNotExist) {
-		return c, false, nil
-	} else if err != nil {
-		return nil, false, err
+		return c, c.save(ctx)
 	}
-	if !c.load(data) {
+	if c.stale = !c.load(data); c.stale {
 		clear(c.stages)
-		return c, true, nil
 	}
-	return c, false, nil
+	return c, err
 }
 
 // load reports whether data is a sound checkpoint of this fit.
@@ -116,8 +116,11 @@ func (c *checkpoint) close(ctx context.Context, finished bool) error {
 	const patience = 10 * time.Second
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 	defer cancel()
-	if finished || len(c.stages) == 0 {
-		return c.store.Remove(ctx, c.place)
+	switch {
+	case !finished && len(c.stages) > 0:
+		return c.save(ctx)
+	case !finished && c.stale:
+		return nil
 	}
-	return c.save(ctx)
+	return c.store.Remove(ctx, c.place)
 }

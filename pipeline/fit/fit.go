@@ -86,7 +86,7 @@ func Run(ctx context.Context, st *store.Store, r Request) (_ *Summary, err error
 	return &s.summary, s.write(ctx, result.Model)
 }
 
-// resume opens the checkpoint. Writing it at once shows that the model can be written later.
+// resume opens the checkpoint.
 func (s *session) resume(ctx context.Context) (err error) {
 	var from []byte
 	if s.From != nil {
@@ -94,14 +94,11 @@ func (s *session) resume(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	var stale bool
-	if s.saved, stale, err = openCheckpoint(ctx, s.store, s.summary.Out, s.Version, s.Options, from, s.set.Parent, s.set.Files); err == nil {
-		err = s.saved.save(ctx)
-	}
+	s.saved, err = openCheckpoint(ctx, s.store, s.summary.Out, s.Version, s.Options, from, s.set.Parent, s.set.Files)
 	switch {
 	case err != nil:
 		return usage.Errorf("--out %s: %w", s.Out, err)
-	case stale:
+	case s.saved.stale:
 		s.Watcher.Note("starting afresh: the unfinished fit of this --out had other inputs or options")
 	case len(s.saved.stages) > 0:
 		s.Watcher.Note("resuming the unfinished fit")

@@ -16,6 +16,7 @@ import (
 	"github.com/mixseg/mixseg/pipeline/queue"
 	"github.com/mixseg/mixseg/pipeline/simulate"
 	"github.com/mixseg/mixseg/pipeline/store"
+	"github.com/mixseg/mixseg/pipeline/usage"
 	"github.com/mixseg/mixseg/pipeline/worker"
 	"github.com/mixseg/mixseg/schemas"
 	"github.com/mixseg/mixseg/segment/learn"
@@ -130,6 +131,11 @@ func TestAnInterruptedFitResumes(t *testing.T) {
 	}
 
 	interrupt()
+	b.States, b.Labels, b.Substates = "", schemas.TrueStateColumn, "mistyped=2"
+	if _, err := b.run(0); !usage.Is(err) {
+		t.Errorf("a wrong call, which must leave the checkpoint alone, gave %v", err)
+	}
+	b.States, b.Labels, b.Substates = "2", "", ""
 	if b.model() != want || b.jobs != all-5 {
 		t.Errorf("the resumed fit differs, or took %d jobs of %d", b.jobs, all)
 	}

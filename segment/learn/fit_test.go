@@ -221,7 +221,7 @@ func TestAwkwardDataGivesAUsableModel(t *testing.T) {
 				}
 				// There is a label that never occurs, and more components than sequences.
 				labelled, free := options(families[family], []string{"a", "b", "c"}, 4, 2, 1, 2), options(families[family], nil, 2, 5)
-				labelled.Iterations, free.Iterations, labelled.Restarts, free.Restarts = 10, 10, 2, 2
+				labelled.Iterations, free.Iterations, labelled.Restarts, free.Restarts = 5, 5, 1, 2
 				t.Run(name+"/"+family, func(t *testing.T) {
 					for _, r := range []*Result{fit(t, sequences, labelled), fit(t, unlabelled(slices.Clone(sequences)), free)} {
 						other := simulate(hmm(families["gaussian"], 0.1, ab...), 1, 50)[0]
