@@ -185,32 +185,3 @@ func (s slope) climb(ctx context.Context, c Climb, limit int, heard func(Climb))
 	}
 	return c, nil
 }
-
-// heatSteps is the steps of EM that every restart gets. Each later heat has twice those of the last.
-const heatSteps = 10
-
-// race climbs from several starts, dropping the worse half after each heat, and returns the winner.
-func (s slope) race(ctx context.Context, search Search, start func(restart int) (*segment.Model, error)) (*segment.Model, error) {
-	field := make([]Climb, search.Restarts)
-	for i := range field {
-		model, err := start(i)
-		if err != nil {
-			return nil, err
-		}
-		if field[i], err = s.begin(ctx, model); err != nil {
-			return nil, err
-		}
-	}
-	for limit := heatSteps; ; limit = 2*limit + heatSteps {
-		for i := range field {
-			var err error
-			if field[i], err = s.climb(ctx, field[i], min(limit, search.Iterations), nil); err != nil {
-				return nil, err
-			}
-		}
-		slices.SortStableFunc(field, func(a, b Climb) int { return cmp.Compare(b.objective(), a.objective()) })
-		if field = field[:(len(field)+1)/2]; len(field) == 1 {
-			return field[0].Model, nil
-		}
-	}
-}

@@ -31,9 +31,9 @@ func (f *fitter) cluster(ctx context.Context, s slope, pooled *segment.Model, co
 	if err != nil {
 		return nil, err
 	}
-	return s.race(ctx, f.Search, func(restart int) (*segment.Model, error) {
+	return winner(s.race(ctx, f.Search, func(restart int) (*segment.Model, error) {
 		return f.scatter(ctx, pooled, base, components, f.random(restart))
-	})
+	}))
 }
 
 // scatter bends each of several copies of the pooled model halfway to one sequence.

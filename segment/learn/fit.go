@@ -129,15 +129,16 @@ func (f *fitter) fit(ctx context.Context, size Size) (Climb, error) {
 		return pooled, err
 	}
 	name := fmt.Sprintf("%s, %d components", f.describe(size), size.Components)
-	return f.stage(ctx, name, f.shrunk(pooled.Model, f.strength), func() (*segment.Model, error) {
-		return f.startComponents(ctx, pooled, size.Components)
+	return f.stage(ctx, name, f.shrunk(pooled.Model, f.strength), func() ([]*segment.Model, error) {
+		model, err := f.startComponents(ctx, pooled, size.Components)
+		return []*segment.Model{model}, err
 	})
 }
 
 // pool fits one HMM, or continues from the given model.
 func (f *fitter) pool(ctx context.Context, size Size) (Climb, error) {
 	if f.From != nil {
-		return f.stage(ctx, f.describe(size), prior{emissions: f.weak}, func() (*segment.Model, error) { return f.From, nil })
+		return f.stage(ctx, f.describe(size), prior{emissions: f.weak}, func() ([]*segment.Model, error) { return []*segment.Model{f.From}, nil })
 	}
 	plain, err := f.startLabels(ctx)
 	if err != nil {
@@ -145,12 +146,12 @@ func (f *fitter) pool(ctx context.Context, size Size) (Climb, error) {
 	}
 	p := prior{emissions: f.weak}
 	if size.Hidden() == len(plain.States) {
-		return f.stage(ctx, f.describe(size), p, func() (*segment.Model, error) { return plain, nil })
+		return f.stage(ctx, f.describe(size), p, func() ([]*segment.Model, error) { return []*segment.Model{plain}, nil })
 	}
 	if f.Labels != nil {
 		p.emissions = f.weak.Shrink(emission.Select(plain.Components[0].Emissions, size.owners()), max(f.strength/3, emission.WeakStrength))
 	}
-	return f.stage(ctx, f.describe(size), p, func() (*segment.Model, error) { return f.startStates(ctx, plain, size, p) })
+	return f.stage(ctx, f.describe(size), p, func() ([]*segment.Model, error) { return f.startStates(ctx, plain, size, p) })
 }
 
 // shrunk returns the prior that pulls components towards one HMM.
@@ -171,8 +172,8 @@ func (f *fitter) describe(size Size) string {
 	return text
 }
 
-// stage climbs on all the data, from where the stage of this name stands or else from a start.
-func (f *fitter) stage(ctx context.Context, name string, p prior, start func() (*segment.Model, error)) (Climb, error) {
+// stage climbs on all the data, from where the stage of this name stands or else from the best start.
+func (f *fitter) stage(ctx context.Context, name string, p prior, start func() ([]*segment.Model, error)) (Climb, error) {
 	s := slope{f.data, f.subset, p, f.Tolerance}
 	heard := func(c Climb) {
 		if f.Resume[name] = c; f.Step != nil {
@@ -181,11 +182,11 @@ func (f *fitter) stage(ctx context.Context, name string, p prior, start func() (
 	}
 	c, begun := f.Resume[name]
 	if !begun {
-		model, err := start()
+		starts, err := start()
 		if err != nil {
 			return c, err
 		}
-		if c, err = s.begin(ctx, model); err != nil {
+		if c, err = s.best(ctx, starts); err != nil {
 			return c, err
 		}
 		heard(c)

@@ -53,7 +53,7 @@ func TestTheObjectiveNeverFalls(t *testing.T) {
 		plain := must(f.startLabels(ctx))
 		plain.OffsetLimit = 0 // A limit makes the offsets robust, not likeliest.
 		o.Restarts, o.Iterations = 1, 1
-		pooled := must(f.startStates(ctx, plain, o.Sizes[0], prior{emissions: f.weak}))
+		pooled := must(f.startStates(ctx, plain, o.Sizes[0], prior{emissions: f.weak}))[0]
 		pooled.OffsetLimit = 0
 		mixture := must(f.scatter(ctx, pooled, must(f.fits(ctx, pooled)), 2, f.random(0)))
 		for model, p := range map[*segment.Model]prior{pooled: {emissions: f.weak}, mixture: f.shrunk(pooled, 20)} {

@@ -41,8 +41,8 @@ func (f *fitter) startLabels(ctx context.Context) (*segment.Model, error) {
 	return c.Model, err
 }
 
-// startStates divides each state of plain into several.
-func (f *fitter) startStates(ctx context.Context, plain *segment.Model, size Size, p prior) (*segment.Model, error) {
+// startStates divides each state of plain into several, and returns the finalists.
+func (f *fitter) startStates(ctx context.Context, plain *segment.Model, size Size, p prior) ([]*segment.Model, error) {
 	level, err := levelled(ctx, plain, f.sample)
 	if err != nil {
 		return nil, err

@@ -24,12 +24,12 @@ func (f *fitter) untangle(ctx context.Context, s slope, mixture, pooled *segment
 		return nil, err
 	}
 	dividers := []*segment.Model{mixture, singles}
-	return s.race(ctx, Search{Restarts: len(dividers) + 1, Iterations: f.Iterations}, func(i int) (*segment.Model, error) {
+	return winner(s.race(ctx, Search{Restarts: len(dividers) + 1, Iterations: f.Iterations}, func(i int) (*segment.Model, error) {
 		if i == 0 {
 			return mixture, nil
 		}
 		return f.refit(ctx, dividers[i-1], pooled)
-	})
+	}))
 }
 
 // refit returns a mixture of HMMs like pooled, each started on the sequences of one component of divider.
@@ -45,7 +45,7 @@ func (f *fitter) refit(ctx context.Context, divider, pooled *segment.Model) (*se
 			alone.sample = own
 			hmm, err := alone.startLabels(ctx)
 			if err == nil {
-				hmm, err = alone.startStates(ctx, hmm, Size{States: []int{len(pooled.States)}}, prior{emissions: f.weak})
+				hmm, err = winner(alone.startStates(ctx, hmm, Size{States: []int{len(pooled.States)}}, prior{emissions: f.weak}))
 			}
 			if err != nil {
 				return nil, err
