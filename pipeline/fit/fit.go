@@ -124,6 +124,9 @@ func (s *session) prepare(ctx context.Context) (o learn.Options, err error) {
 		if o.Labels = sortedTexts(texts[s.Labels]); len(o.Labels) == 0 {
 			return o, usage.Errorf("--labels: column %q is empty; to learn without labels, use --states", s.Labels)
 		}
+		if i := slices.IndexFunc(o.Labels, func(label string) bool { return len(label) > longestLabel }); i >= 0 {
+			return o, usage.Errorf("--labels: %.20q… is too long for a name; if it spells a sequence's labels, make it a list", o.Labels[i])
+		}
 		s.fleet.common.LabelNames = o.Labels
 	}
 	g, err := s.grid()

@@ -70,11 +70,7 @@ func (o *Options) firstOpen() codec.OpenOptions {
 }
 
 func (o *Options) open(inputs []emission.Input, recipe *schemas.Recipe) codec.OpenOptions {
-	options := codec.OptionsFor("", inputs, o.ID, o.Order, recipe)
-	if o.Labels != "" {
-		options.Texts = append(options.Texts, o.Labels)
-	}
-	return options
+	return codec.OptionsFor("", inputs, o.ID, o.Order, recipe)
 }
 
 func (o *Options) shapeOf(source codec.Source) (s *shape, err error) {

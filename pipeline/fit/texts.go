@@ -14,6 +14,9 @@ import (
 	"github.com/mixseg/mixseg/codec"
 )
 
+// longestLabel is the most bytes in a label.
+const longestLabel = 100
+
 // textColumn is a column of symbols or labels whose values are to be found.
 type textColumn struct {
 	Name string `json:"name"`

@@ -166,6 +166,11 @@ func (s slope) step(ctx context.Context, c Climb, momentum bool) (Climb, error) 
 	return next, nil
 }
 
+// slip is the most that a step may lose at the top, in nats for each observation, from rounding
+// and from offsets that are not the likeliest. The model then stays where it was. A greater
+// fall, as when a sequence's offsets jump, is on record and is no convergence.
+const slip = 1e-3
+
 // climb takes steps until c has converged or taken limit of them, and tells heard of each.
 func (s slope) climb(ctx context.Context, c Climb, limit int, heard func(Climb)) (Climb, error) {
 	for !c.Converged && c.Iterations() < limit {
@@ -173,11 +178,11 @@ func (s slope) climb(ctx context.Context, c Climb, limit int, heard func(Climb))
 		if err != nil {
 			return c, err
 		}
-		// At the top, rounding and the offsets' own tolerance can make a step lose. The model then stays.
-		if next.objective() < c.objective() {
+		if fall := c.objective() - next.objective(); fall > 0 && fall < slip*float64(c.Tally.Observations) {
 			c.Objectives, c.Converged = slices.Concat(c.Objectives, []float64{c.objective()}), true
 		} else {
 			c = next
+			c.Converged = c.Converged && fall <= 0
 		}
 		if heard != nil {
 			heard(c)
