@@ -31,6 +31,19 @@ type Sequence struct {
 	class int
 }
 
+// ObservationBytes returns the memory that one observation of these inputs takes in a Sequence.
+func ObservationBytes(inputs []emission.Input) (size int64) {
+	const number, symbol = 8, 2
+	for _, input := range inputs {
+		if input.Alphabet == nil {
+			size += number
+		} else {
+			size += symbol
+		}
+	}
+	return size
+}
+
 func (q *Sequence) fail(format string, args ...any) {
 	if q.Invalid == nil {
 		q.Invalid = fmt.Errorf(format, args...)

@@ -30,8 +30,8 @@ const nullKey = "__HIVE_DEFAULT_PARTITION__"
 const None = "none"
 
 // OptionsFor returns the options with which to open a file for a model's inputs.
-func OptionsFor(name string, inputs []emission.Input, id []string, order string, recipe *schemas.Recipe) OpenOptions {
-	options := OpenOptions{Name: name, Recipe: recipe, Order: order, Texts: append([]string{schemas.IDColumn}, id...)}
+func OptionsFor(inputs []emission.Input, id []string, order string, recipe *schemas.Recipe) OpenOptions {
+	options := OpenOptions{Recipe: recipe, Order: order, Texts: append([]string{schemas.IDColumn}, id...)}
 	for _, input := range inputs {
 		if input.Alphabet == nil {
 			options.Numbers = append(options.Numbers, input.Column)

@@ -33,7 +33,7 @@ type run struct {
 
 func newRun(model *modelfile.File, options schemas.RunOptions) (*run, error) {
 	aligner, err := align.New(model.Mixture, options)
-	open := codec.OptionsFor("", model.Mixture.Inputs(), options.ID, options.Order, model.Recipe)
+	open := codec.OptionsFor(model.Mixture.Inputs(), options.ID, options.Order, model.Recipe)
 	return &run{Aligner: aligner, tables: options.Tables, open: open, first: map[bool]string{}}, err
 }
 

@@ -187,7 +187,9 @@ func TestEmptyInputs(t *testing.T) {
 		}
 	}
 	data := []byte(">empty\n>full\nAB\n")
-	table := must(format.Open(bytes.NewReader(data), int64(len(data)), codec.OptionsFor("t.fa", symbols.Inputs(), nil, "", nil)))
+	opening := codec.OptionsFor(symbols.Inputs(), nil, "", nil)
+	opening.Name = "t.fa"
+	table := must(format.Open(bytes.NewReader(data), int64(len(data)), opening))
 	out, summary := alignOne(t, symbols, defaults, codec.Source{Name: "t.fa", Table: table})
 	if out.expect(t, "alignments", "s", "A B", "state", "a b"); summary.Failed != 1 || summary.Failures[0].SequenceID != "empty" {
 		t.Errorf("summary is %+v", summary)

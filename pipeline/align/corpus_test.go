@@ -60,7 +60,9 @@ func BenchmarkWorkloads(b *testing.B) {
 			for b.Loop() {
 				for _, path := range must(filepath.Glob(filepath.Join(filepath.Dir(model), "data", "*"))) {
 					file := must(os.Open(path))
-					table := must(format.Open(file, must(file.Stat()).Size(), codec.OptionsFor(path, mixture.Inputs(), nil, "", nil)))
+					opening := codec.OptionsFor(mixture.Inputs(), nil, "", nil)
+					opening.Name = path
+					table := must(format.Open(file, must(file.Stat()).Size(), opening))
 					input := align.Input{
 						Source: codec.Source{Name: path, Table: table},
 						Output: &align.Output{Alignments: io.Discard, Segments: io.Discard, Diagnostics: io.Discard},

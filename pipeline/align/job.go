@@ -59,9 +59,12 @@ func (a *Aligner) Run(ctx context.Context, job Job) (_ schemas.Summary, err erro
 		job.Advance = func(int64) {}
 	}
 	r := &run{Aligner: a, Job: job, ctx: ctx}
-	sources := make([]codec.Source, len(job.Inputs))
+	sources, firsts := make([]codec.Source, len(job.Inputs)), make([]int64, len(job.Inputs))
 	for i, input := range job.Inputs {
-		if sources[i], err = input.source(); err == nil {
+		if sources[i] = input.Source; input.Shard != nil {
+			sources[i].Table, firsts[i], err = input.Shard.Narrow(input.Table)
+		}
+		if err == nil {
 			err = a.Check(sources[i])
 		}
 		if err != nil && len(sources) > 1 {
@@ -75,7 +78,7 @@ func (a *Aligner) Run(ctx context.Context, job Job) (_ schemas.Summary, err erro
 		return schemas.Summary{}, err
 	}
 	defer r.sequences.Close()
-	r.chooseSequences()
+	r.chooseSequences(firsts)
 	r.openTables()
 	if err := r.schedule(); err != nil {
 		return schemas.Summary{}, err
@@ -89,7 +92,8 @@ func (a *Aligner) Run(ctx context.Context, job Job) (_ schemas.Summary, err erro
 }
 
 // chooseSequences works out the owned rows, and skips the sequences that have none of them.
-func (r *run) chooseSequences() {
+// firsts has the first own row of each input that is a shard.
+func (r *run) chooseSequences(firsts []int64) {
 	var start int64
 	all := true
 	for i, input := range r.Inputs {
@@ -97,7 +101,7 @@ func (r *run) chooseSequences() {
 		if input.Output == nil {
 			owned.to, all = start, false
 		} else if input.Shard != nil {
-			owned, all = input.ownedRows(start), false
+			owned, all = span{start + firsts[i], start + firsts[i] + input.Shard.Rows}, false
 		}
 		r.owned, start = append(r.owned, owned), r.sequences.Ends[i]
 	}

@@ -68,14 +68,7 @@ func (a *Aligner) sequenceMemory(n int64) int64 {
 }
 
 // inputSize returns the bytes that an observation takes.
-func (a *Aligner) inputSize() (size int64) {
-	for _, input := range a.request.Inputs {
-		if size += 2; input.Alphabet == nil {
-			size += 6
-		}
-	}
-	return size
-}
+func (a *Aligner) inputSize() int64 { return codec.ObservationBytes(a.request.Inputs) }
 
 // resultSize returns the bytes that an observation's alignment columns take.
 func (a *Aligner) resultSize() (size int64) {

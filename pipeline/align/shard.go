@@ -69,25 +69,14 @@ func (a *Aligner) Shards(ctx context.Context, source codec.Source, rows int64) (
 	return shards, nil
 }
 
-// source returns what is read of an input.
-func (in Input) source() (codec.Source, error) {
-	s := in.Shard
-	if s == nil {
-		return in.Source, nil
-	}
-	file, ok := in.Table.(*parquet.Table)
+// Narrow returns the row groups of a file that are read for the shard, and the first of their rows that is its own.
+func (s *Shard) Narrow(table codec.Table) (read codec.Table, first int64, err error) {
+	file, ok := table.(*parquet.Table)
 	if !ok || !slices.IsSorted([]int{0, s.ReadFrom, s.From, s.To, s.ReadTo, len(file.GroupRows())}) ||
 		file.Groups(s.From, s.To).Rows() != s.Rows {
-		return in.Source, errShard
+		return nil, 0, errShard
 	}
-	in.Table = file.Groups(s.ReadFrom, s.ReadTo)
-	return in.Source, nil
-}
-
-// ownedRows returns the rows of a shard, when what is read of it starts at this row.
-func (in Input) ownedRows(start int64) span {
-	from := start + in.Table.(*parquet.Table).Groups(in.Shard.ReadFrom, in.Shard.From).Rows()
-	return span{from, from + in.Shard.Rows}
+	return file.Groups(s.ReadFrom, s.ReadTo), file.Groups(s.ReadFrom, s.From).Rows(), nil
 }
 
 // Assemble writes one table of a sharded input from the parts that its shards wrote, in order.

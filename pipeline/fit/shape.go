@@ -70,7 +70,7 @@ func (o *Options) firstOpen() codec.OpenOptions {
 }
 
 func (o *Options) open(inputs []emission.Input, recipe *schemas.Recipe) codec.OpenOptions {
-	return codec.OptionsFor("", inputs, o.ID, o.Order, recipe)
+	return codec.OptionsFor(inputs, o.ID, o.Order, recipe)
 }
 
 func (o *Options) shapeOf(source codec.Source) (s *shape, err error) {
@@ -169,13 +169,5 @@ func reader(blocks []emission.Block) *segment.Model {
 		{Weight: 1, Initial: []float64{1}, Transition: [][]float64{{1}}, Emissions: blocks}}}
 }
 
-// rowBytes is the memory that one observation takes.
-func (s *shape) rowBytes() int64 {
-	bytes := int64(2) // for a label
-	for _, input := range s.inputs {
-		if bytes += 2; input.Alphabet == nil {
-			bytes += 6
-		}
-	}
-	return bytes
-}
+// rowBytes is the memory that one observation takes, with its label.
+func (s *shape) rowBytes() int64 { return codec.ObservationBytes(s.inputs) + 2 }

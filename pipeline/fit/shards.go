@@ -6,7 +6,6 @@ import (
 	"math"
 
 	"github.com/mixseg/mixseg/codec"
-	"github.com/mixseg/mixseg/codec/parquet"
 	"github.com/mixseg/mixseg/pipeline/align"
 	"github.com/mixseg/mixseg/pipeline/plan"
 	"github.com/mixseg/mixseg/pipeline/store"
@@ -45,12 +44,11 @@ func (j *job) open(ctx context.Context, p part, use func(sources []codec.Source,
 		if s == nil {
 			return use(sources, 0, math.MaxInt64)
 		}
-		file, ok := sources[0].Table.(*parquet.Table)
-		if !ok || s.ReadTo > len(file.GroupRows()) {
-			return codec.ErrChanged
+		table, from, err := s.Narrow(sources[0].Table)
+		if err != nil {
+			return err
 		}
-		sources[0].Table = file.Groups(s.ReadFrom, s.ReadTo)
-		from := file.Groups(s.ReadFrom, s.From).Rows()
+		sources[0].Table = table
 		if err := use(sources, from, from+s.Rows); err != nil {
 			return fmt.Errorf("row groups %d to %d: %w", s.From, s.To-1, err)
 		}

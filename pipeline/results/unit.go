@@ -55,7 +55,7 @@ func (r *Run) Units() []Unit {
 func (r *Run) Sources(ctx context.Context, unit Unit, use func([]codec.Source) error) error {
 	if !r.Has(schemas.Alignments) {
 		opened := false
-		options := codec.OptionsFor("", r.Model.Mixture.Inputs(), r.Options.ID, r.Options.Order, r.Model.Recipe)
+		options := codec.OptionsFor(r.Model.Mixture.Inputs(), r.Options.ID, r.Options.Order, r.Model.Recipe)
 		err := plan.Read(ctx, r.Store, r.Batch.Parent, unit.Unit, options, func(sources []codec.Source) error {
 			opened = true
 			return use(sources)
