@@ -87,7 +87,7 @@ func fitOptions(c *cli.Context) (o fit.Options, err error) {
 		o.Symbols = strings.Split(o.Symbols[0], "")
 	}
 	if c.IsSet("from") {
-		if o.From, _, err = modelFromFlag(c, "from"); err != nil {
+		if o.From, err = modelFromFlag(c, "from"); err != nil {
 			return o, err
 		}
 	}

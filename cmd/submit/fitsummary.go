@@ -31,9 +31,7 @@ func writeFit(c *cli.Context, w io.Writer, s *fit.Summary) {
 			grouping += fmt.Sprintf(" --%s %s", name, shellWord(c.String(name)))
 		}
 	}
-	line := func(label, format string, args ...any) {
-		fmt.Fprintf(w, "%-10s "+format+"\n", append([]any{label}, args...)...)
-	}
+	line := labelled(w)
 	if s.Comparison != nil {
 		writeComparison(w, s.Comparison)
 	}

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"io"
-
 	"github.com/urfave/cli/v2"
 
 	"github.com/mixseg/mixseg/codec/modelfile"
@@ -10,8 +8,8 @@ import (
 	"github.com/mixseg/mixseg/pipeline/usage"
 )
 
-// modelFromFlag reads and checks the model file that a flag names, and returns its text too.
-func modelFromFlag(c *cli.Context, flag string) (model *modelfile.File, text []byte, err error) {
+// modelFromFlag reads and checks the model file that a flag names.
+func modelFromFlag(c *cli.Context, flag string) (model *modelfile.File, err error) {
 	defer func() {
 		if err != nil {
 			err = usage.Errorf("--%s %s: %w", flag, c.String(flag), err)
@@ -19,16 +17,12 @@ func modelFromFlag(c *cli.Context, flag string) (model *modelfile.File, text []b
 	}()
 	place, err := store.Resolve(c.String(flag))
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	file, err := store.Unconfined().Open(c.Context, place)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer file.Close()
-	if text, err = io.ReadAll(io.LimitReader(file, modelfile.MaxBytes+1)); err != nil {
-		return nil, nil, err
-	}
-	model, err = modelfile.Parse(text)
-	return model, text, err
+	return modelfile.Read(file)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/dustin/go-humanize"
@@ -34,6 +35,37 @@ func printable(text string) string {
 		}
 		return r
 	}, text)
+}
+
+// labelled returns a function that writes one line of a summary.
+func labelled(w io.Writer) func(label, format string, args ...any) {
+	return func(label, format string, args ...any) {
+		fmt.Fprintf(w, "%-10s %s\n", label, fmt.Sprintf(format, args...))
+	}
+}
+
+func duration(seconds float64) time.Duration {
+	d := time.Duration(seconds * float64(time.Second))
+	if d < time.Second {
+		return d.Round(time.Millisecond)
+	}
+	return d.Round(time.Second)
+}
+
+func ifAny(n int, what string) string {
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprintf("; %s %s", humanize.Comma(int64(n)), what)
+}
+
+// percent never rounds a part up to the whole.
+func percent(part, whole int64) string {
+	share := 100 * float64(part) / float64(max(whole, 1))
+	if part < whole {
+		share = min(share, 99.9)
+	}
+	return fmt.Sprintf("%.1f%%", share)
 }
 
 // count writes "1 file" or "1,200 files".

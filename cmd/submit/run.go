@@ -40,7 +40,7 @@ func runCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			model, _, err := modelFromFlag(c, "model")
+			model, err := modelFromFlag(c, "model")
 			if err != nil {
 				return err
 			}

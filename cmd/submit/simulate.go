@@ -33,7 +33,7 @@ func simulateAction(c *cli.Context) error {
 	if c.Args().Present() {
 		return usage.Errorf("simulate takes no inputs, but was given %q; name the model with --model", c.Args().First())
 	}
-	model, _, err := modelFromFlag(c, "model")
+	model, err := modelFromFlag(c, "model")
 	if err != nil {
 		return err
 	}

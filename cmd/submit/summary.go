@@ -9,7 +9,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v2"
@@ -78,9 +77,7 @@ func printEnd(c *cli.Context, b *batch.Batch, place string) error {
 }
 
 func (s batchSummary) write(w io.Writer, mostFailures int) {
-	line := func(label, format string, args ...any) {
-		fmt.Fprintf(w, "%-10s "+format+"\n", append([]any{label}, args...)...)
-	}
+	line := labelled(w)
 
 	state := s.State
 	if s.InputsPending > 0 {
@@ -148,30 +145,6 @@ func failureLines(inputs []batch.InputFailure, sequences []schemas.SequenceFailu
 		lines = append(lines, fmt.Sprintf("%s, sequence %q: %s", f.Source, f.SequenceID, f.Message))
 	}
 	return lines
-}
-
-func duration(seconds float64) time.Duration {
-	d := time.Duration(seconds * float64(time.Second))
-	if d < time.Second {
-		return d.Round(time.Millisecond)
-	}
-	return d.Round(time.Second)
-}
-
-func ifAny(n int, what string) string {
-	if n == 0 {
-		return ""
-	}
-	return fmt.Sprintf("; %s %s", humanize.Comma(int64(n)), what)
-}
-
-// percent never rounds a part up to the whole.
-func percent(part, whole int64) string {
-	share := 100 * float64(part) / float64(max(whole, 1))
-	if part < whole {
-		share = min(share, 99.9)
-	}
-	return fmt.Sprintf("%.1f%%", share)
 }
 
 // stateShares gives the time in each state, the commonest first.
