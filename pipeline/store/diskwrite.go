@@ -27,6 +27,19 @@ type diskDraft struct {
 	disk      *disk
 	place     string
 	temporary string // a bare name; empty once renamed
+	written   int64
+}
+
+// flushEvery is how much of a large file is sent to the disk at a time, while it is being written.
+const flushEvery = 2 << 20
+
+func (w *diskDraft) Write(p []byte) (int, error) {
+	n, err := w.File.Write(p)
+	before := w.written / flushEvery
+	if w.written += int64(n); w.written/flushEvery > before {
+		flushBehind(w.File, w.written/flushEvery*flushEvery)
+	}
+	return n, err
 }
 
 func (d *disk) create(_ context.Context, place string) (draft, error) {

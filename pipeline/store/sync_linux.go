@@ -27,3 +27,9 @@ func syncFileSystems(folders map[string]*disk) error {
 	}
 	return nil
 }
+
+// flushBehind starts to write out the first bytes of a file, and lets the cache drop those that are out already.
+// Their pages then serve the rest of the file, in place of fresh ones or those of the inputs. It is only advice.
+func flushBehind(f *os.File, bytes int64) {
+	_ = unix.Fadvise(int(f.Fd()), 0, bytes, unix.FADV_DONTNEED)
+}
