@@ -20,7 +20,11 @@ type frame struct {
 	// hidden is ln γ of each state, and pooled that of its name.
 	hidden, pooled, ownHidden, ownPooled kernel.Planes
 	pmap                                 []uint8
-	scores                               [][]kernel.Quad
+	// scores holds the states' part in each group of a path's scores. It is made from
+	// sources, and ready says for which stretches and states, if not for all.
+	scores  [][]kernel.Quad
+	sources [][4]kernel.Planes
+	ready   []bool
 
 	// Scratch. The planes have their rows rounded up for kernel.Transpose.
 	one, two kernel.Planes

@@ -64,31 +64,64 @@ func (m *Mixture) newPairScores() [][]kernel.Quad {
 	return groups
 }
 
-// stateScores returns the states' part in each group of a path's scores.
-func (f *frame) stateScores() [][]kernel.Quad {
+// fewStates is the most states that are all made ready for scoring. With more, a
+// path visits few of them in kernel.Pad steps, and only those are.
+const fewStates = 8
+
+// prepareScores computes what scoreBlock reads.
+func (f *frame) prepareScores() {
+	f.prepareBatch()
+	if f.has.scores {
+		return
+	}
+	f.has.scores, f.sources = true, resized(f.sources, len(f.pairScores))
 	for len(f.scores) < len(f.pairScores) {
 		f.scores = append(f.scores, kernel.Aligned[kernel.Quad](f.states*f.stride))
 	}
-	if f.has.scores {
-		return f.scores
+	for n := range 4 * len(f.sources) {
+		if i := n - componentScores; i >= 0 && i < len(f.tracks) && f.tracks[i].possible {
+			f.sources[n/4][n%4] = f.relative(i)
+		} else {
+			f.sources[n/4][n%4] = f.posterior()
+		}
 	}
+	if f.states > fewStates {
+		f.ready = cleared(f.ready, f.states*f.stride/kernel.Pad)
+	} else {
+		f.interleave(0, f.states*f.stride, f.stride, f.n)
+	}
+}
+
+// interleave fills frame.scores from its sources, for n columns of the planes that
+// lie between two places with the given stride.
+func (f *frame) interleave(from, to, stride, n int) {
 	for g, dst := range f.scores {
 		var planes [4]kernel.Planes
-		for n := range planes {
-			switch i := 4*g + n - componentScores; {
-			case 4*g+n == expectedScore:
-				planes[n] = f.one.Slice(0, f.states)
-				kernel.ExpPlanes(planes[n], f.posterior(), f.n, math.Inf(-1))
-			case i >= 0 && i < len(f.tracks) && f.tracks[i].possible:
-				planes[n] = f.relative(i)
-			default:
-				planes[n] = f.posterior()
+		for i := range planes {
+			planes[i] = kernel.Planes{Data: f.sources[g][i].Data[from:to], Stride: stride}
+		}
+		if g == 0 {
+			planes[expectedScore].Data = f.one.Data[:to-from]
+			kernel.ExpPlanes(planes[expectedScore], planes[pointwiseScore], n, math.Inf(-1))
+		}
+		kernel.Interleave(dst[from:], &planes, n)
+	}
+}
+
+// interleaveAlong fills the parts of frame.scores that some lanes of a path visit.
+func (f *frame) interleaveAlong(words []kernel.Word, lanes int) {
+	for t := range words {
+		if t%kernel.Pad != 0 && words[t] == words[t-1] {
+			continue
+		}
+		for _, k := range words[t][:lanes] {
+			if ready := &f.ready[t/kernel.Pad*f.states+int(k)]; !*ready {
+				at := int(k)*f.stride + t&^(kernel.Pad-1)
+				*ready = true
+				f.interleave(at, at+kernel.Pad, kernel.Pad, kernel.Pad)
 			}
 		}
-		kernel.Interleave(dst, &planes, f.n)
 	}
-	f.has.scores = true
-	return f.scores
 }
 
 // score traces solved or fixed passes, and sets their paths.
@@ -114,15 +147,13 @@ func (d *Decoder) score(ctx context.Context, passes ...*pass) error {
 	return nil
 }
 
-func (f *frame) prepareScores() {
-	f.prepareBatch()
-	f.stateScores()
-}
-
 func (f *frame) scoreBlock() error {
 	for _, p := range f.batch {
 		words := f.trace(p)
-		for g, states := range f.stateScores() {
+		if f.states > fewStates {
+			f.interleaveAlong(words, p.lanes)
+		}
+		for g, states := range f.scores {
 			totals := &p.totals[g]
 			if f.index == 0 {
 				for l, state := range words[0][:p.lanes] {

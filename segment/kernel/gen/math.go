@@ -54,6 +54,11 @@ func (v isa) atLeast(x vecs, bound Mem) []Register {
 func (v isa) otherwise(masks []Register, x vecs, constant Mem) vecs {
 	result := make(vecs, len(x))
 	for i := range x {
+		if constant == number(0) && v == avx512 {
+			result[i] = x[i]
+			VMOVAPD_Z(x[i], masks[i], x[i])
+			continue
+		}
 		result[i] = v.splat(constant)
 		v.blend(masks[i], x[i], result[i])
 	}

@@ -152,9 +152,14 @@ func (v isa) scoreStates(t, here, ahead Register) vecs {
 		})
 		for i, x := range scores {
 			VADDPD(v.nth(indexed(ahead, first, 1), i), x, x)
-			VMAXPD(top[i%v.parts()], x, top[i%v.parts()])
 		}
 		v.store(scores, indexed(here, first, 1))
+		for i := len(scores) - 1; i >= v.parts(); i-- {
+			VMAXPD(scores[i], scores[i-v.parts()], scores[i-v.parts()])
+		}
+		for i := range top {
+			VMAXPD(top[i], scores[i], top[i])
+		}
 	})
 	return top
 }
