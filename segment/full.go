@@ -49,7 +49,7 @@ func (d *Decoder) climb(ctx context.Context) error {
 func (d *Decoder) contends(i int) bool {
 	const long = 1 << 18
 	logPosterior := d.tracks[i].logPosterior
-	return logPosterior > -unseen || d.length > long && logPosterior > -float64(d.length)/8
+	return logPosterior > -unseen || d.length > long && logPosterior > -float64(d.length)/64
 }
 
 // near reports whether a component's bound can change U, given a path's objective.

@@ -937,22 +937,34 @@ L39:
 	MOVQ         (DI), R10
 	IMULQ        DX, R10
 	ADDQ         CX, R10
-	VBROADCASTSD 16(DI), Z4
-	VBROADCASTSD 16(DI), Z5
-	VBROADCASTSD 16(DI), Z6
-	VBROADCASTSD 16(DI), Z7
-	MOVQ         8(DI), R11
+	VMOVUPD      (R10)(SI*8), Z4
+	VMOVUPD      64(R10)(SI*8), Z5
+	VMOVUPD      128(R10)(SI*8), Z6
+	VMOVUPD      192(R10)(SI*8), Z7
+	VBROADCASTSD (R8), Z8
+	VBROADCASTSD 16(DI), Z9
+	VFMADD213PD  Z9, Z8, Z4
+	VFMADD213PD  Z9, Z8, Z5
+	VFMADD213PD  Z9, Z8, Z6
+	VFMADD213PD  Z9, Z8, Z7
+	ADDQ         $0x08, R8
+	MOVQ         $0x00000001, R11
+	CMPQ         R11, 8(DI)
+	JGE          L41
 
 L40:
+	ADDQ         DX, R10
 	VBROADCASTSD (R8), Z8
 	VFMADD231PD  (R10)(SI*8), Z8, Z4
 	VFMADD231PD  64(R10)(SI*8), Z8, Z5
 	VFMADD231PD  128(R10)(SI*8), Z8, Z6
 	VFMADD231PD  192(R10)(SI*8), Z8, Z7
-	ADDQ         DX, R10
 	ADDQ         $0x08, R8
-	DECQ         R11
-	JG           L40
+	ADDQ         $0x00000001, R11
+	CMPQ         R11, 8(DI)
+	JL           L40
+
+L41:
 	VFMADD231PD  Z4, Z4, Z0
 	VFMADD231PD  Z5, Z5, Z1
 	VFMADD231PD  Z6, Z6, Z2
@@ -986,9 +998,9 @@ L36:
 	MOVQ dst_len+8(FP), BX
 	MOVQ $0x00000000, SI
 	CMPQ SI, BX
-	JGE  L42
+	JGE  L43
 
-L41:
+L42:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -997,33 +1009,45 @@ L41:
 	MOVQ   weights+56(FP), R8
 	MOVQ   count+48(FP), R9
 
-L43:
+L44:
 	MOVQ         (DI), R10
 	IMULQ        DX, R10
 	ADDQ         CX, R10
-	VBROADCASTSD 16(DI), Y4
-	VBROADCASTSD 16(DI), Y5
-	VBROADCASTSD 16(DI), Y6
-	VBROADCASTSD 16(DI), Y7
-	MOVQ         8(DI), R11
+	VMOVUPD      (R10)(SI*8), Y4
+	VMOVUPD      32(R10)(SI*8), Y5
+	VMOVUPD      64(R10)(SI*8), Y6
+	VMOVUPD      96(R10)(SI*8), Y7
+	VBROADCASTSD (R8), Y8
+	VBROADCASTSD 16(DI), Y9
+	VFMADD213PD  Y9, Y8, Y4
+	VFMADD213PD  Y9, Y8, Y5
+	VFMADD213PD  Y9, Y8, Y6
+	VFMADD213PD  Y9, Y8, Y7
+	ADDQ         $0x08, R8
+	MOVQ         $0x00000001, R11
+	CMPQ         R11, 8(DI)
+	JGE          L46
 
-L44:
+L45:
+	ADDQ         DX, R10
 	VBROADCASTSD (R8), Y8
 	VFMADD231PD  (R10)(SI*8), Y8, Y4
 	VFMADD231PD  32(R10)(SI*8), Y8, Y5
 	VFMADD231PD  64(R10)(SI*8), Y8, Y6
 	VFMADD231PD  96(R10)(SI*8), Y8, Y7
-	ADDQ         DX, R10
 	ADDQ         $0x08, R8
-	DECQ         R11
-	JG           L44
+	ADDQ         $0x00000001, R11
+	CMPQ         R11, 8(DI)
+	JL           L45
+
+L46:
 	VFMADD231PD  Y4, Y4, Y0
 	VFMADD231PD  Y5, Y5, Y1
 	VFMADD231PD  Y6, Y6, Y2
 	VFMADD231PD  Y7, Y7, Y3
 	ADDQ         $0x18, DI
 	DECQ         R9
-	JG           L43
+	JG           L44
 	VBROADCASTSD constant+64(FP), Y4
 	VBROADCASTSD scale+72(FP), Y5
 	VFMADD213PD  Y4, Y5, Y0
@@ -1036,9 +1060,9 @@ L44:
 	VMOVUPD      Y3, 96(AX)(SI*8)
 	ADDQ         $0x00000010, SI
 	CMPQ         SI, BX
-	JL           L41
+	JL           L42
 
-L42:
+L43:
 	VZEROUPPER
 	RET
 
@@ -1053,26 +1077,26 @@ TEXT ·lookupVector(SB), NOSPLIT, $0-56
 	MOVQ table+48(FP), SI
 	MOVQ rows+16(FP), DI
 
-L45:
+L47:
 	VMOVUPD (SI), Z0
 	VMOVUPD 64(SI), Z1
 	MOVQ    $0x00000000, R8
 	CMPQ    R8, BX
-	JGE     L47
+	JGE     L49
 
-L46:
+L48:
 	VPMOVZXWQ (DX)(R8*2), Z2
 	VPERMI2PD Z1, Z0, Z2
 	VMOVUPD   Z2, (AX)(R8*8)
 	ADDQ      $0x00000008, R8
 	CMPQ      R8, BX
-	JL        L46
+	JL        L48
 
-L47:
+L49:
 	ADDQ CX, AX
 	ADDQ $0x00000080, SI
 	DECQ DI
-	JG   L45
+	JG   L47
 	VZEROUPPER
 	RET
 
@@ -1080,7 +1104,7 @@ L47:
 // Requires: AVX, AVX2, AVX512F, FMA3
 TEXT ·expVector(SB), NOSPLIT, $0-56
 	CMPB ·wide+0(SB), $0x00
-	JE   L48
+	JE   L50
 	MOVQ dst+0(FP), AX
 	MOVQ src+16(FP), CX
 	MOVQ n+40(FP), DX
@@ -1090,12 +1114,12 @@ TEXT ·expVector(SB), NOSPLIT, $0-56
 	SHLQ $0x03, SI
 	MOVQ rows+32(FP), DI
 
-L49:
+L51:
 	MOVQ $0x00000000, R8
 	CMPQ R8, DX
-	JGE  L51
+	JGE  L53
 
-L50:
+L52:
 	VMOVUPD      (CX)(R8*8), Z0
 	VMOVUPD      64(CX)(R8*8), Z1
 	VMOVUPD      128(CX)(R8*8), Z2
@@ -1225,17 +1249,17 @@ L50:
 	VMOVUPD      Z11, 192(AX)(R8*8)
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, DX
-	JL           L50
+	JL           L52
 
-L51:
+L53:
 	ADDQ BX, AX
 	ADDQ SI, CX
 	DECQ DI
-	JG   L49
+	JG   L51
 	VZEROUPPER
 	RET
 
-L48:
+L50:
 	MOVQ dst+0(FP), AX
 	MOVQ src+16(FP), CX
 	MOVQ n+40(FP), DX
@@ -1245,12 +1269,12 @@ L48:
 	SHLQ $0x03, SI
 	MOVQ rows+32(FP), DI
 
-L52:
+L54:
 	MOVQ $0x00000000, R8
 	CMPQ R8, DX
-	JGE  L54
+	JGE  L56
 
-L53:
+L55:
 	VMOVUPD      (CX)(R8*8), Y0
 	VMOVUPD      32(CX)(R8*8), Y1
 	VBROADCASTSD edge+48(FP), Y2
@@ -1328,13 +1352,13 @@ L53:
 	VMOVUPD      Y1, 32(AX)(R8*8)
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, DX
-	JL           L53
+	JL           L55
 
-L54:
+L56:
 	ADDQ BX, AX
 	ADDQ SI, CX
 	DECQ DI
-	JG   L52
+	JG   L54
 	VZEROUPPER
 	RET
 
@@ -1342,7 +1366,7 @@ L54:
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, FMA3
 TEXT ·logVector(SB), NOSPLIT, $0-56
 	CMPB ·wide+0(SB), $0x00
-	JE   L55
+	JE   L57
 	MOVQ dst+0(FP), AX
 	MOVQ src+16(FP), CX
 	MOVQ n+40(FP), DX
@@ -1352,12 +1376,12 @@ TEXT ·logVector(SB), NOSPLIT, $0-56
 	SHLQ $0x03, SI
 	MOVQ rows+32(FP), DI
 
-L56:
+L58:
 	MOVQ $0x00000000, R8
 	CMPQ R8, DX
-	JGE  L58
+	JGE  L60
 
-L57:
+L59:
 	VMOVUPD      (CX)(R8*8), Z0
 	VMOVUPD      64(CX)(R8*8), Z1
 	VMOVUPD      128(CX)(R8*8), Z2
@@ -1491,17 +1515,17 @@ L57:
 	VMOVUPD      Z3, 192(AX)(R8*8)
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, DX
-	JL           L57
+	JL           L59
 
-L58:
+L60:
 	ADDQ BX, AX
 	ADDQ SI, CX
 	DECQ DI
-	JG   L56
+	JG   L58
 	VZEROUPPER
 	RET
 
-L55:
+L57:
 	MOVQ dst+0(FP), AX
 	MOVQ src+16(FP), CX
 	MOVQ n+40(FP), DX
@@ -1511,12 +1535,12 @@ L55:
 	SHLQ $0x03, SI
 	MOVQ rows+32(FP), DI
 
-L59:
+L61:
 	MOVQ $0x00000000, R8
 	CMPQ R8, DX
-	JGE  L61
+	JGE  L63
 
-L60:
+L62:
 	VMOVUPD      (CX)(R8*8), Y0
 	VMOVUPD      32(CX)(R8*8), Y1
 	VBROADCASTSD c10000000000000<>+0(SB), Y2
@@ -1592,13 +1616,13 @@ L60:
 	VMOVUPD      Y1, 32(AX)(R8*8)
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, DX
-	JL           L60
+	JL           L62
 
-L61:
+L63:
 	ADDQ BX, AX
 	ADDQ SI, CX
 	DECQ DI
-	JG   L59
+	JG   L61
 	VZEROUPPER
 	RET
 
@@ -1606,7 +1630,7 @@ L61:
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·relativeVector(SB), NOSPLIT, $96-56
 	CMPB         ·wide+0(SB), $0x00
-	JE           L62
+	JE           L64
 	MOVQ         top_base+0(FP), AX
 	MOVQ         p+24(FP), CX
 	MOVQ         stride+32(FP), DX
@@ -1619,9 +1643,9 @@ TEXT ·relativeVector(SB), NOSPLIT, $96-56
 	MOVQ         top_len+8(FP), BX
 	MOVQ         $0x00000000, SI
 	CMPQ         SI, BX
-	JGE          L64
+	JGE          L66
 
-L63:
+L65:
 	VMOVUPD (CX)(SI*8), Z5
 	VMOVUPD 64(CX)(SI*8), Z6
 	VMOVUPD 128(CX)(SI*8), Z7
@@ -1630,7 +1654,7 @@ L63:
 	SHLQ    $0x03, DI
 	MOVQ    rows+40(FP), R8
 
-L65:
+L67:
 	VMOVUPD (CX)(DI*1), Z9
 	VMOVUPD 64(CX)(DI*1), Z10
 	VMOVUPD 128(CX)(DI*1), Z11
@@ -1641,7 +1665,7 @@ L65:
 	VMAXPD  Z8, Z12, Z8
 	ADDQ    DX, DI
 	DECQ    R8
-	JG      L65
+	JG      L67
 	VMOVUPD Z5, (AX)(SI*8)
 	VMOVUPD Z6, 64(AX)(SI*8)
 	VMOVUPD Z7, 128(AX)(SI*8)
@@ -1650,7 +1674,7 @@ L65:
 	SHLQ    $0x03, DI
 	MOVQ    rows+40(FP), R8
 
-L66:
+L68:
 	VMOVUPD (CX)(DI*1), Z9
 	VMOVUPD 64(CX)(DI*1), Z10
 	VMOVUPD 128(CX)(DI*1), Z11
@@ -1673,12 +1697,12 @@ L66:
 	VMOVUPD Z12, 192(CX)(DI*1)
 	ADDQ    DX, DI
 	DECQ    R8
-	JG      L66
+	JG      L68
 	ADDQ    $0x00000020, SI
 	CMPQ    SI, BX
-	JL      L63
+	JL      L65
 
-L64:
+L66:
 	VMINPD       Z1, Z0, Z0
 	VMINPD       Z2, Z0, Z0
 	VMINPD       Z3, Z0, Z0
@@ -1701,7 +1725,7 @@ L64:
 	VZEROUPPER
 	RET
 
-L62:
+L64:
 	MOVQ         top_base+0(FP), AX
 	MOVQ         p+24(FP), CX
 	MOVQ         stride+32(FP), DX
@@ -1714,9 +1738,9 @@ L62:
 	MOVQ         top_len+8(FP), BX
 	MOVQ         $0x00000000, SI
 	CMPQ         SI, BX
-	JGE          L68
+	JGE          L70
 
-L67:
+L69:
 	VMOVUPD (CX)(SI*8), Y5
 	VMOVUPD 32(CX)(SI*8), Y6
 	VMOVUPD 64(CX)(SI*8), Y7
@@ -1725,7 +1749,7 @@ L67:
 	SHLQ    $0x03, DI
 	MOVQ    rows+40(FP), R8
 
-L69:
+L71:
 	VMOVUPD (CX)(DI*1), Y9
 	VMOVUPD 32(CX)(DI*1), Y10
 	VMOVUPD 64(CX)(DI*1), Y11
@@ -1736,7 +1760,7 @@ L69:
 	VMAXPD  Y8, Y12, Y8
 	ADDQ    DX, DI
 	DECQ    R8
-	JG      L69
+	JG      L71
 	VMOVUPD Y5, (AX)(SI*8)
 	VMOVUPD Y6, 32(AX)(SI*8)
 	VMOVUPD Y7, 64(AX)(SI*8)
@@ -1745,7 +1769,7 @@ L69:
 	SHLQ    $0x03, DI
 	MOVQ    rows+40(FP), R8
 
-L70:
+L72:
 	VMOVUPD (CX)(DI*1), Y9
 	VMOVUPD 32(CX)(DI*1), Y10
 	VMOVUPD 64(CX)(DI*1), Y11
@@ -1768,12 +1792,12 @@ L70:
 	VMOVUPD Y12, 96(CX)(DI*1)
 	ADDQ    DX, DI
 	DECQ    R8
-	JG      L70
+	JG      L72
 	ADDQ    $0x00000010, SI
 	CMPQ    SI, BX
-	JL      L67
+	JL      L69
 
-L68:
+L70:
 	VMINPD       Y1, Y0, Y0
 	VMINPD       Y2, Y0, Y0
 	VMINPD       Y3, Y0, Y0
@@ -1792,7 +1816,7 @@ L68:
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·normalizeVector(SB), NOSPLIT, $0-64
 	CMPB ·wide+0(SB), $0x00
-	JE   L71
+	JE   L73
 	MOVQ dst_base+0(FP), AX
 	MOVQ a+24(FP), CX
 	MOVQ b+32(FP), DX
@@ -1801,9 +1825,9 @@ TEXT ·normalizeVector(SB), NOSPLIT, $0-64
 	MOVQ dst_len+8(FP), SI
 	MOVQ $0x00000000, DI
 	CMPQ DI, SI
-	JGE  L73
+	JGE  L75
 
-L72:
+L74:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -1812,7 +1836,7 @@ L72:
 	SHLQ   $0x03, R8
 	MOVQ   rows+48(FP), R9
 
-L74:
+L76:
 	VMOVUPD      (CX)(R8*1), Z4
 	VMOVUPD      64(CX)(R8*1), Z5
 	VMOVUPD      128(CX)(R8*1), Z6
@@ -1831,7 +1855,7 @@ L74:
 	VMOVUPD      Z7, 192(AX)(R8*1)
 	ADDQ         BX, R8
 	DECQ         R9
-	JG           L74
+	JG           L76
 	VBROADCASTSD weight+56(FP), Z4
 	VDIVPD       Z0, Z4, Z0
 	VDIVPD       Z1, Z4, Z1
@@ -1841,7 +1865,7 @@ L74:
 	SHLQ         $0x03, R8
 	MOVQ         rows+48(FP), R9
 
-L75:
+L77:
 	VMULPD  (AX)(R8*1), Z0, Z4
 	VMULPD  64(AX)(R8*1), Z1, Z5
 	VMULPD  128(AX)(R8*1), Z2, Z6
@@ -1852,16 +1876,16 @@ L75:
 	VMOVUPD Z7, 192(AX)(R8*1)
 	ADDQ    BX, R8
 	DECQ    R9
-	JG      L75
+	JG      L77
 	ADDQ    $0x00000020, DI
 	CMPQ    DI, SI
-	JL      L72
+	JL      L74
 
-L73:
+L75:
 	VZEROUPPER
 	RET
 
-L71:
+L73:
 	MOVQ dst_base+0(FP), AX
 	MOVQ a+24(FP), CX
 	MOVQ b+32(FP), DX
@@ -1870,9 +1894,9 @@ L71:
 	MOVQ dst_len+8(FP), SI
 	MOVQ $0x00000000, DI
 	CMPQ DI, SI
-	JGE  L77
+	JGE  L79
 
-L76:
+L78:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -1881,7 +1905,7 @@ L76:
 	SHLQ   $0x03, R8
 	MOVQ   rows+48(FP), R9
 
-L78:
+L80:
 	VMOVUPD      (CX)(R8*1), Y4
 	VMOVUPD      32(CX)(R8*1), Y5
 	VMOVUPD      64(CX)(R8*1), Y6
@@ -1900,7 +1924,7 @@ L78:
 	VMOVUPD      Y7, 96(AX)(R8*1)
 	ADDQ         BX, R8
 	DECQ         R9
-	JG           L78
+	JG           L80
 	VBROADCASTSD weight+56(FP), Y4
 	VDIVPD       Y0, Y4, Y0
 	VDIVPD       Y1, Y4, Y1
@@ -1910,7 +1934,7 @@ L78:
 	SHLQ         $0x03, R8
 	MOVQ         rows+48(FP), R9
 
-L79:
+L81:
 	VMULPD  (AX)(R8*1), Y0, Y4
 	VMULPD  32(AX)(R8*1), Y1, Y5
 	VMULPD  64(AX)(R8*1), Y2, Y6
@@ -1921,12 +1945,12 @@ L79:
 	VMOVUPD Y7, 96(AX)(R8*1)
 	ADDQ    BX, R8
 	DECQ    R9
-	JG      L79
+	JG      L81
 	ADDQ    $0x00000010, DI
 	CMPQ    DI, SI
-	JL      L76
+	JL      L78
 
-L77:
+L79:
 	VZEROUPPER
 	RET
 
@@ -1934,7 +1958,7 @@ L77:
 // Requires: AVX, AVX2, AVX512DQ, AVX512F
 TEXT ·argMaxVector(SB), NOSPLIT, $96-56
 	CMPB         ·wide+0(SB), $0x00
-	JE           L80
+	JE           L82
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         p+24(FP), CX
 	MOVQ         stride+32(FP), DX
@@ -1944,9 +1968,9 @@ TEXT ·argMaxVector(SB), NOSPLIT, $96-56
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $0x00000000, SI
 	CMPQ         SI, BX
-	JGE          L82
+	JGE          L84
 
-L81:
+L83:
 	VBROADCASTSD cfff0000000000000<>+0(SB), Z2
 	VBROADCASTSD cfff0000000000000<>+0(SB), Z3
 	VBROADCASTSD cfff0000000000000<>+0(SB), Z4
@@ -1960,7 +1984,7 @@ L81:
 	SHLQ         $0x03, DI
 	MOVQ         rows+40(FP), R8
 
-L83:
+L85:
 	VBROADCASTSD c7ff0000000000000<>+0(SB), Z11
 	VMOVUPD      (CX)(DI*1), Z12
 	VMINPD       Z11, Z12, Z11
@@ -1986,16 +2010,16 @@ L83:
 	VPADDQ       Z1, Z10, Z10
 	ADDQ         DX, DI
 	DECQ         R8
-	JG           L83
+	JG           L85
 	VPMOVQB      Z6, (AX)(SI*1)
 	VPMOVQB      Z7, 8(AX)(SI*1)
 	VPMOVQB      Z8, 16(AX)(SI*1)
 	VPMOVQB      Z9, 24(AX)(SI*1)
 	ADDQ         $0x00000020, SI
 	CMPQ         SI, BX
-	JL           L81
+	JL           L83
 
-L82:
+L84:
 	VMOVUPD      Z0, (SP)
 	VBROADCASTSD 8(SP), Z1
 	VMINPD       Z1, Z0, Z0
@@ -2015,7 +2039,7 @@ L82:
 	VZEROUPPER
 	RET
 
-L80:
+L82:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         p+24(FP), CX
 	MOVQ         stride+32(FP), DX
@@ -2025,9 +2049,9 @@ L80:
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $0x00000000, SI
 	CMPQ         SI, BX
-	JGE          L85
+	JGE          L87
 
-L84:
+L86:
 	VBROADCASTSD cfff0000000000000<>+0(SB), Y2
 	VBROADCASTSD cfff0000000000000<>+0(SB), Y3
 	VBROADCASTSD cfff0000000000000<>+0(SB), Y4
@@ -2041,7 +2065,7 @@ L84:
 	SHLQ         $0x03, DI
 	MOVQ         rows+40(FP), R8
 
-L86:
+L88:
 	VBROADCASTSD c7ff0000000000000<>+0(SB), Y11
 	VMOVUPD      (CX)(DI*1), Y12
 	VMINPD       Y11, Y12, Y11
@@ -2067,7 +2091,7 @@ L86:
 	VPADDQ       Y1, Y10, Y10
 	ADDQ         DX, DI
 	DECQ         R8
-	JG           L86
+	JG           L88
 	VEXTRACTI128 $0x01, Y6, X2
 	VPACKUSDW    X2, X6, X2
 	VPACKUSDW    X2, X2, X2
@@ -2090,9 +2114,9 @@ L86:
 	VMOVD        X2, 12(AX)(SI*1)
 	ADDQ         $0x00000010, SI
 	CMPQ         SI, BX
-	JL           L84
+	JL           L86
 
-L85:
+L87:
 	VMOVUPD      Y0, 64(SP)
 	VBROADCASTSD 72(SP), Y1
 	VMINPD       Y1, Y0, Y0
@@ -2122,18 +2146,18 @@ TEXT ·transposeVector(SB), NOSPLIT, $0-64
 	MOVQ  stride+8(FP), BX
 	SHLQ  $0x03, BX
 	TESTQ CX, CX
-	JE    L87
+	JE    L89
 	MOVQ  dst+0(FP), SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, rows+16(FP)
-	JGE   L89
+	JGE   L91
 
-L88:
+L90:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ a_len+32(FP), R10
 
-L90:
+L92:
 	VMOVUPD    (AX)(R8*8), Y0
 	VMULPD     (CX)(R8*8), Y0, Y0
 	ADDQ       DX, R8
@@ -2165,28 +2189,28 @@ L90:
 	ADDQ       BX, R11
 	ADDQ       $0x20, R9
 	CMPQ       R8, R10
-	JL         L90
+	JL         L92
 	LEAQ       (SI)(BX*4), SI
 	ADDQ       $0x00000004, DI
 	CMPQ       DI, rows+16(FP)
-	JL         L88
+	JL         L90
 
-L89:
+L91:
 	VZEROUPPER
 	RET
 
-L87:
+L89:
 	MOVQ dst+0(FP), CX
 	MOVQ $0x00000000, SI
 	CMPQ SI, rows+16(FP)
-	JGE  L92
+	JGE  L94
 
-L91:
+L93:
 	MOVQ SI, DI
 	MOVQ CX, R8
 	MOVQ a_len+32(FP), R9
 
-L93:
+L95:
 	VMOVUPD    (AX)(DI*8), Y0
 	ADDQ       DX, DI
 	VMOVUPD    (AX)(DI*8), Y1
@@ -2214,13 +2238,13 @@ L93:
 	ADDQ       BX, R10
 	ADDQ       $0x20, R8
 	CMPQ       DI, R9
-	JL         L93
+	JL         L95
 	LEAQ       (CX)(BX*4), CX
 	ADDQ       $0x00000004, SI
 	CMPQ       SI, rows+16(FP)
-	JL         L91
+	JL         L93
 
-L92:
+L94:
 	VZEROUPPER
 	RET
 
@@ -2238,12 +2262,12 @@ TEXT ·interleaveVector(SB), NOSPLIT, $0-64
 	MOVQ d+32(FP), R8
 	MOVQ rows+48(FP), R9
 
-L94:
+L96:
 	MOVQ $0x00000000, R10
 	CMPQ R10, DX
-	JGE  L96
+	JGE  L98
 
-L95:
+L97:
 	VMOVUPD    (BX)(R10*1), Y0
 	VMOVUPD    (SI)(R10*1), Y1
 	VMOVUPD    (DI)(R10*1), Y2
@@ -2262,16 +2286,16 @@ L95:
 	VMOVUPD    Y0, 96(AX)(R10*4)
 	ADDQ       $0x00000020, R10
 	CMPQ       R10, DX
-	JL         L95
+	JL         L97
 
-L96:
+L98:
 	ADDQ CX, BX
 	ADDQ CX, SI
 	ADDQ CX, DI
 	ADDQ CX, R8
 	LEAQ (AX)(CX*4), AX
 	DECQ R9
-	JG   L94
+	JG   L96
 	VZEROUPPER
 	RET
 
@@ -2279,22 +2303,22 @@ L96:
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, FMA3
 TEXT ·advanceVector(SB), NOSPLIT, $0-56
 	CMPB ·wide+0(SB), $0x00
-	JE   L97
+	JE   L99
 	MOVQ width+32(FP), AX
 	SHLQ $0x03, AX
 	MOVQ stride+40(FP), CX
 	SHLQ $0x03, CX
 	CMPQ width+32(FP), $0x00000010
-	JG   L99
+	JG   L101
 	MOVQ $0x00000000, DX
 	CMPQ DX, n+48(FP)
-	JGE  L101
+	JGE  L103
 
-L100:
+L102:
 	MOVQ cursors+0(FP), BX
 	MOVQ count+8(FP), SI
 
-L102:
+L104:
 	MOVQ   88(BX), DI
 	MOVQ   DI, R8
 	IMULQ  DX, DI
@@ -2308,9 +2332,9 @@ L102:
 	VXORPD Z0, Z0, Z0
 	MOVQ   $0x00000000, R10
 	CMPQ   R10, AX
-	JGE    L104
+	JGE    L106
 
-L103:
+L105:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ   64(BX), R11
@@ -2320,9 +2344,9 @@ L103:
 	MOVQ   states+24(FP), R13
 	MOVQ   $0x00000000, R14
 	CMPQ   R14, R13
-	JGE    L106
+	JGE    L108
 
-L105:
+L107:
 	VBROADCASTSD (R9)(R14*8), Z3
 	VMULPD.BCST  (R12), Z3, Z3
 	VADDPD       Z3, Z0, Z0
@@ -2332,9 +2356,9 @@ L105:
 	ADDQ         CX, R12
 	ADDQ         $0x00000001, R14
 	CMPQ         R14, R13
-	JL           L105
+	JL           L107
 
-L106:
+L108:
 	VBROADCASTSD c7ff0000000000000<>+0(SB), Z3
 	VANDPD       Z3, Z0, Z0
 	VBROADCASTSD c7fe0000000000000<>+0(SB), Z3
@@ -2349,32 +2373,32 @@ L106:
 	VMOVUPD      Z3, (BX)
 	ADDQ         $0x00000080, R10
 	CMPQ         R10, AX
-	JL           L103
+	JL           L105
 
-L104:
+L106:
 	VMOVQ X0, DI
 	SHRQ  $0x34, DI
 	ADDQ  DI, 96(BX)
 	ADDQ  size+16(FP), BX
 	DECQ  SI
-	JG    L102
+	JG    L104
 	ADDQ  $0x00000001, DX
 	CMPQ  DX, n+48(FP)
-	JL    L100
+	JL    L102
+
+L103:
+	JMP L100
 
 L101:
-	JMP L98
-
-L99:
 	MOVQ $0x00000000, DX
 	CMPQ DX, n+48(FP)
-	JGE  L108
+	JGE  L110
 
-L107:
+L109:
 	MOVQ cursors+0(FP), BX
 	MOVQ count+8(FP), SI
 
-L109:
+L111:
 	MOVQ   88(BX), DI
 	MOVQ   DI, R8
 	IMULQ  DX, DI
@@ -2388,9 +2412,9 @@ L109:
 	VXORPD Z0, Z0, Z0
 	MOVQ   $0x00000000, R10
 	CMPQ   R10, AX
-	JGE    L111
+	JGE    L113
 
-L110:
+L112:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -2402,9 +2426,9 @@ L110:
 	MOVQ   states+24(FP), R13
 	MOVQ   $0x00000000, R14
 	CMPQ   R14, R13
-	JGE    L113
+	JGE    L115
 
-L112:
+L114:
 	VBROADCASTSD (R9)(R14*8), Z5
 	VMULPD.BCST  (R12), Z5, Z5
 	VADDPD       Z5, Z0, Z0
@@ -2416,9 +2440,9 @@ L112:
 	ADDQ         CX, R12
 	ADDQ         $0x00000001, R14
 	CMPQ         R14, R13
-	JL           L112
+	JL           L114
 
-L113:
+L115:
 	VBROADCASTSD c7ff0000000000000<>+0(SB), Z5
 	VANDPD       Z5, Z0, Z0
 	VBROADCASTSD c7fe0000000000000<>+0(SB), Z5
@@ -2439,40 +2463,40 @@ L113:
 	VMOVUPD      Z5, (BX)
 	ADDQ         $0x00000100, R10
 	CMPQ         R10, AX
-	JL           L110
+	JL           L112
 
-L111:
+L113:
 	VMOVQ X0, DI
 	SHRQ  $0x34, DI
 	ADDQ  DI, 96(BX)
 	ADDQ  size+16(FP), BX
 	DECQ  SI
-	JG    L109
+	JG    L111
 	ADDQ  $0x00000001, DX
 	CMPQ  DX, n+48(FP)
-	JL    L107
+	JL    L109
 
-L108:
-L98:
+L110:
+L100:
 	VZEROUPPER
 	RET
 
-L97:
+L99:
 	MOVQ width+32(FP), AX
 	SHLQ $0x03, AX
 	MOVQ stride+40(FP), CX
 	SHLQ $0x03, CX
 	CMPQ width+32(FP), $0x00000010
-	JG   L115
+	JG   L117
 	MOVQ $0x00000000, DX
 	CMPQ DX, n+48(FP)
-	JGE  L117
+	JGE  L119
 
-L116:
+L118:
 	MOVQ cursors+0(FP), BX
 	MOVQ count+8(FP), SI
 
-L118:
+L120:
 	MOVQ   88(BX), DI
 	MOVQ   DI, R8
 	IMULQ  DX, DI
@@ -2486,9 +2510,9 @@ L118:
 	VXORPD Y0, Y0, Y0
 	MOVQ   $0x00000000, R10
 	CMPQ   R10, AX
-	JGE    L120
+	JGE    L122
 
-L119:
+L121:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -2500,9 +2524,9 @@ L119:
 	MOVQ   states+24(FP), R13
 	MOVQ   $0x00000000, R14
 	CMPQ   R14, R13
-	JGE    L122
+	JGE    L124
 
-L121:
+L123:
 	VBROADCASTSD (R9)(R14*8), Y5
 	VBROADCASTSD (R12), Y6
 	VMULPD       Y6, Y5, Y5
@@ -2515,9 +2539,9 @@ L121:
 	ADDQ         CX, R12
 	ADDQ         $0x00000001, R14
 	CMPQ         R14, R13
-	JL           L121
+	JL           L123
 
-L122:
+L124:
 	VBROADCASTSD c7ff0000000000000<>+0(SB), Y5
 	VANDPD       Y5, Y0, Y0
 	VBROADCASTSD c7fe0000000000000<>+0(SB), Y5
@@ -2538,32 +2562,32 @@ L122:
 	VMOVUPD      Y5, (BX)
 	ADDQ         $0x00000080, R10
 	CMPQ         R10, AX
-	JL           L119
+	JL           L121
 
-L120:
+L122:
 	VMOVQ X0, DI
 	SHRQ  $0x34, DI
 	ADDQ  DI, 96(BX)
 	ADDQ  size+16(FP), BX
 	DECQ  SI
-	JG    L118
+	JG    L120
 	ADDQ  $0x00000001, DX
 	CMPQ  DX, n+48(FP)
-	JL    L116
+	JL    L118
+
+L119:
+	JMP L116
 
 L117:
-	JMP L114
-
-L115:
 	MOVQ $0x00000000, DX
 	CMPQ DX, n+48(FP)
-	JGE  L124
+	JGE  L126
 
-L123:
+L125:
 	MOVQ cursors+0(FP), BX
 	MOVQ count+8(FP), SI
 
-L125:
+L127:
 	MOVQ   88(BX), DI
 	MOVQ   DI, R8
 	IMULQ  DX, DI
@@ -2577,9 +2601,9 @@ L125:
 	VXORPD Y0, Y0, Y0
 	MOVQ   $0x00000000, R10
 	CMPQ   R10, AX
-	JGE    L127
+	JGE    L129
 
-L126:
+L128:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -2595,9 +2619,9 @@ L126:
 	MOVQ   states+24(FP), R13
 	MOVQ   $0x00000000, R14
 	CMPQ   R14, R13
-	JGE    L129
+	JGE    L131
 
-L128:
+L130:
 	VBROADCASTSD (R9)(R14*8), Y9
 	VBROADCASTSD (R12), Y10
 	VMULPD       Y10, Y9, Y9
@@ -2614,9 +2638,9 @@ L128:
 	ADDQ         CX, R12
 	ADDQ         $0x00000001, R14
 	CMPQ         R14, R13
-	JL           L128
+	JL           L130
 
-L129:
+L131:
 	VBROADCASTSD c7ff0000000000000<>+0(SB), Y9
 	VANDPD       Y9, Y0, Y0
 	VBROADCASTSD c7fe0000000000000<>+0(SB), Y9
@@ -2649,21 +2673,21 @@ L129:
 	VMOVUPD      Y9, (BX)
 	ADDQ         $0x00000100, R10
 	CMPQ         R10, AX
-	JL           L126
+	JL           L128
 
-L127:
+L129:
 	VMOVQ X0, DI
 	SHRQ  $0x34, DI
 	ADDQ  DI, 96(BX)
 	ADDQ  size+16(FP), BX
 	DECQ  SI
-	JG    L125
+	JG    L127
 	ADDQ  $0x00000001, DX
 	CMPQ  DX, n+48(FP)
-	JL    L123
+	JL    L125
 
-L124:
-L114:
+L126:
+L116:
 	VZEROUPPER
 	RET
 
@@ -2674,7 +2698,7 @@ GLOBL c7fe0000000000000<>(SB), RODATA|NOPTR, $8
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, FMA3
 TEXT ·advanceFewVector(SB), NOSPLIT, $0-56
 	CMPQ    states+24(FP), $0x00000001
-	JG      L131
+	JG      L133
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -2683,31 +2707,31 @@ TEXT ·advanceFewVector(SB), NOSPLIT, $0-56
 	MOVQ    80(AX), CX
 	VMOVUPD (CX), Y0
 	CMPQ    count+8(FP), $0x01
-	JLE     L132
+	JLE     L134
 	ADDQ    size+16(FP), AX
 	MOVQ    80(AX), CX
 	VMOVUPD (CX), Y1
 	CMPQ    count+8(FP), $0x02
-	JLE     L132
+	JLE     L134
 	ADDQ    size+16(FP), AX
 	MOVQ    80(AX), CX
 	VMOVUPD (CX), Y2
 	CMPQ    count+8(FP), $0x03
-	JLE     L132
+	JLE     L134
 	ADDQ    size+16(FP), AX
 	MOVQ    80(AX), AX
 	VMOVUPD (AX), Y3
 
-L132:
+L134:
 	MOVQ stride+40(FP), AX
 	SHLQ $0x03, AX
 	MOVQ width+32(FP), CX
 	SHLQ $0x03, CX
 	MOVQ $0x00000000, DX
 	CMPQ DX, n+48(FP)
-	JGE  L134
+	JGE  L136
 
-L133:
+L135:
 	MOVQ         cursors+0(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -2738,7 +2762,7 @@ L133:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x01
-	JLE          L135
+	JLE          L137
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -2769,7 +2793,7 @@ L133:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x02
-	JLE          L135
+	JLE          L137
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -2800,7 +2824,7 @@ L133:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x03
-	JLE          L135
+	JLE          L137
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -2831,19 +2855,19 @@ L133:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 
-L135:
+L137:
 	ADDQ $0x00000001, DX
 	CMPQ DX, n+48(FP)
-	JL   L133
+	JL   L135
 
-L134:
+L136:
 	VZEROUPPER
 	RET
-	JMP L130
+	JMP L132
 
-L131:
+L133:
 	CMPQ    states+24(FP), $0x00000002
-	JG      L136
+	JG      L138
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -2852,31 +2876,31 @@ L131:
 	MOVQ    80(AX), CX
 	VMOVUPD (CX), Y0
 	CMPQ    count+8(FP), $0x01
-	JLE     L137
+	JLE     L139
 	ADDQ    size+16(FP), AX
 	MOVQ    80(AX), CX
 	VMOVUPD (CX), Y1
 	CMPQ    count+8(FP), $0x02
-	JLE     L137
+	JLE     L139
 	ADDQ    size+16(FP), AX
 	MOVQ    80(AX), CX
 	VMOVUPD (CX), Y2
 	CMPQ    count+8(FP), $0x03
-	JLE     L137
+	JLE     L139
 	ADDQ    size+16(FP), AX
 	MOVQ    80(AX), AX
 	VMOVUPD (AX), Y3
 
-L137:
+L139:
 	MOVQ stride+40(FP), AX
 	SHLQ $0x03, AX
 	MOVQ width+32(FP), CX
 	SHLQ $0x03, CX
 	MOVQ $0x00000000, DX
 	CMPQ DX, n+48(FP)
-	JGE  L139
+	JGE  L141
 
-L138:
+L140:
 	MOVQ         cursors+0(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -2914,7 +2938,7 @@ L138:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x01
-	JLE          L140
+	JLE          L142
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -2952,7 +2976,7 @@ L138:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x02
-	JLE          L140
+	JLE          L142
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -2990,7 +3014,7 @@ L138:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x03
-	JLE          L140
+	JLE          L142
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -3028,19 +3052,19 @@ L138:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 
-L140:
+L142:
 	ADDQ $0x00000001, DX
 	CMPQ DX, n+48(FP)
-	JL   L138
+	JL   L140
 
-L139:
+L141:
 	VZEROUPPER
 	RET
-	JMP L130
+	JMP L132
 
-L136:
+L138:
 	CMPQ    states+24(FP), $0x00000003
-	JG      L141
+	JG      L143
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -3049,31 +3073,31 @@ L136:
 	MOVQ    80(AX), CX
 	VMOVUPD (CX), Y0
 	CMPQ    count+8(FP), $0x01
-	JLE     L142
+	JLE     L144
 	ADDQ    size+16(FP), AX
 	MOVQ    80(AX), CX
 	VMOVUPD (CX), Y1
 	CMPQ    count+8(FP), $0x02
-	JLE     L142
+	JLE     L144
 	ADDQ    size+16(FP), AX
 	MOVQ    80(AX), CX
 	VMOVUPD (CX), Y2
 	CMPQ    count+8(FP), $0x03
-	JLE     L142
+	JLE     L144
 	ADDQ    size+16(FP), AX
 	MOVQ    80(AX), AX
 	VMOVUPD (AX), Y3
 
-L142:
+L144:
 	MOVQ stride+40(FP), AX
 	SHLQ $0x03, AX
 	MOVQ width+32(FP), CX
 	SHLQ $0x03, CX
 	MOVQ $0x00000000, DX
 	CMPQ DX, n+48(FP)
-	JGE  L144
+	JGE  L146
 
-L143:
+L145:
 	MOVQ         cursors+0(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -3117,7 +3141,7 @@ L143:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x01
-	JLE          L145
+	JLE          L147
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -3161,7 +3185,7 @@ L143:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x02
-	JLE          L145
+	JLE          L147
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -3205,7 +3229,7 @@ L143:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x03
-	JLE          L145
+	JLE          L147
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -3249,19 +3273,19 @@ L143:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 
-L145:
+L147:
 	ADDQ $0x00000001, DX
 	CMPQ DX, n+48(FP)
-	JL   L143
+	JL   L145
 
-L144:
+L146:
 	VZEROUPPER
 	RET
-	JMP L130
+	JMP L132
 
-L141:
+L143:
 	CMPQ    states+24(FP), $0x00000004
-	JG      L146
+	JG      L148
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -3270,31 +3294,31 @@ L141:
 	MOVQ    80(AX), CX
 	VMOVUPD (CX), Y0
 	CMPQ    count+8(FP), $0x01
-	JLE     L147
+	JLE     L149
 	ADDQ    size+16(FP), AX
 	MOVQ    80(AX), CX
 	VMOVUPD (CX), Y1
 	CMPQ    count+8(FP), $0x02
-	JLE     L147
+	JLE     L149
 	ADDQ    size+16(FP), AX
 	MOVQ    80(AX), CX
 	VMOVUPD (CX), Y2
 	CMPQ    count+8(FP), $0x03
-	JLE     L147
+	JLE     L149
 	ADDQ    size+16(FP), AX
 	MOVQ    80(AX), AX
 	VMOVUPD (AX), Y3
 
-L147:
+L149:
 	MOVQ stride+40(FP), AX
 	SHLQ $0x03, AX
 	MOVQ width+32(FP), CX
 	SHLQ $0x03, CX
 	MOVQ $0x00000000, DX
 	CMPQ DX, n+48(FP)
-	JGE  L149
+	JGE  L151
 
-L148:
+L150:
 	MOVQ         cursors+0(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -3344,7 +3368,7 @@ L148:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x01
-	JLE          L150
+	JLE          L152
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -3394,7 +3418,7 @@ L148:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x02
-	JLE          L150
+	JLE          L152
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -3444,7 +3468,7 @@ L148:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x03
-	JLE          L150
+	JLE          L152
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -3494,21 +3518,21 @@ L148:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 
-L150:
+L152:
 	ADDQ $0x00000001, DX
 	CMPQ DX, n+48(FP)
-	JL   L148
+	JL   L150
 
-L149:
+L151:
 	VZEROUPPER
 	RET
-	JMP L130
+	JMP L132
 
-L146:
+L148:
 	CMPB         ·wide+0(SB), $0x00
-	JE           L151
+	JE           L153
 	CMPQ         states+24(FP), $0x00000005
-	JG           L153
+	JG           L155
 	VXORPD       Z0, Z0, Z0
 	VXORPD       Z1, Z1, Z1
 	VXORPD       Z2, Z2, Z2
@@ -3522,31 +3546,31 @@ L146:
 	MOVQ         80(AX), CX
 	VMOVUPD      (CX), Z0
 	CMPQ         count+8(FP), $0x01
-	JLE          L154
+	JLE          L156
 	ADDQ         size+16(FP), AX
 	MOVQ         80(AX), CX
 	VMOVUPD      (CX), Z1
 	CMPQ         count+8(FP), $0x02
-	JLE          L154
+	JLE          L156
 	ADDQ         size+16(FP), AX
 	MOVQ         80(AX), CX
 	VMOVUPD      (CX), Z2
 	CMPQ         count+8(FP), $0x03
-	JLE          L154
+	JLE          L156
 	ADDQ         size+16(FP), AX
 	MOVQ         80(AX), AX
 	VMOVUPD      (AX), Z3
 
-L154:
+L156:
 	MOVQ stride+40(FP), AX
 	SHLQ $0x03, AX
 	MOVQ width+32(FP), CX
 	SHLQ $0x03, CX
 	MOVQ $0x00000000, DX
 	CMPQ DX, n+48(FP)
-	JGE  L156
+	JGE  L158
 
-L155:
+L157:
 	MOVQ         cursors+0(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -3597,7 +3621,7 @@ L155:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x01
-	JLE          L157
+	JLE          L159
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -3648,7 +3672,7 @@ L155:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x02
-	JLE          L157
+	JLE          L159
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -3699,7 +3723,7 @@ L155:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x03
-	JLE          L157
+	JLE          L159
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -3750,17 +3774,17 @@ L155:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 
-L157:
+L159:
 	ADDQ $0x00000001, DX
 	CMPQ DX, n+48(FP)
-	JL   L155
+	JL   L157
 
-L156:
-	JMP L152
+L158:
+	JMP L154
 
-L153:
+L155:
 	CMPQ         states+24(FP), $0x00000006
-	JG           L158
+	JG           L160
 	VXORPD       Z0, Z0, Z0
 	VXORPD       Z1, Z1, Z1
 	VXORPD       Z2, Z2, Z2
@@ -3775,31 +3799,31 @@ L153:
 	MOVQ         80(AX), CX
 	VMOVUPD      (CX), Z0
 	CMPQ         count+8(FP), $0x01
-	JLE          L159
+	JLE          L161
 	ADDQ         size+16(FP), AX
 	MOVQ         80(AX), CX
 	VMOVUPD      (CX), Z1
 	CMPQ         count+8(FP), $0x02
-	JLE          L159
+	JLE          L161
 	ADDQ         size+16(FP), AX
 	MOVQ         80(AX), CX
 	VMOVUPD      (CX), Z2
 	CMPQ         count+8(FP), $0x03
-	JLE          L159
+	JLE          L161
 	ADDQ         size+16(FP), AX
 	MOVQ         80(AX), AX
 	VMOVUPD      (AX), Z3
 
-L159:
+L161:
 	MOVQ stride+40(FP), AX
 	SHLQ $0x03, AX
 	MOVQ width+32(FP), CX
 	SHLQ $0x03, CX
 	MOVQ $0x00000000, DX
 	CMPQ DX, n+48(FP)
-	JGE  L161
+	JGE  L163
 
-L160:
+L162:
 	MOVQ         cursors+0(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -3855,7 +3879,7 @@ L160:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x01
-	JLE          L162
+	JLE          L164
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -3911,7 +3935,7 @@ L160:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x02
-	JLE          L162
+	JLE          L164
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -3967,7 +3991,7 @@ L160:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x03
-	JLE          L162
+	JLE          L164
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -4023,17 +4047,17 @@ L160:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 
-L162:
+L164:
 	ADDQ $0x00000001, DX
 	CMPQ DX, n+48(FP)
-	JL   L160
+	JL   L162
 
-L161:
-	JMP L152
+L163:
+	JMP L154
 
-L158:
+L160:
 	CMPQ         states+24(FP), $0x00000007
-	JG           L163
+	JG           L165
 	VXORPD       Z0, Z0, Z0
 	VXORPD       Z1, Z1, Z1
 	VXORPD       Z2, Z2, Z2
@@ -4049,31 +4073,31 @@ L158:
 	MOVQ         80(AX), CX
 	VMOVUPD      (CX), Z0
 	CMPQ         count+8(FP), $0x01
-	JLE          L164
+	JLE          L166
 	ADDQ         size+16(FP), AX
 	MOVQ         80(AX), CX
 	VMOVUPD      (CX), Z1
 	CMPQ         count+8(FP), $0x02
-	JLE          L164
+	JLE          L166
 	ADDQ         size+16(FP), AX
 	MOVQ         80(AX), CX
 	VMOVUPD      (CX), Z2
 	CMPQ         count+8(FP), $0x03
-	JLE          L164
+	JLE          L166
 	ADDQ         size+16(FP), AX
 	MOVQ         80(AX), AX
 	VMOVUPD      (AX), Z3
 
-L164:
+L166:
 	MOVQ stride+40(FP), AX
 	SHLQ $0x03, AX
 	MOVQ width+32(FP), CX
 	SHLQ $0x03, CX
 	MOVQ $0x00000000, DX
 	CMPQ DX, n+48(FP)
-	JGE  L166
+	JGE  L168
 
-L165:
+L167:
 	MOVQ         cursors+0(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -4134,7 +4158,7 @@ L165:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x01
-	JLE          L167
+	JLE          L169
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -4195,7 +4219,7 @@ L165:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x02
-	JLE          L167
+	JLE          L169
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -4256,7 +4280,7 @@ L165:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x03
-	JLE          L167
+	JLE          L169
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -4317,15 +4341,15 @@ L165:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 
-L167:
+L169:
 	ADDQ $0x00000001, DX
 	CMPQ DX, n+48(FP)
-	JL   L165
+	JL   L167
 
-L166:
-	JMP L152
+L168:
+	JMP L154
 
-L163:
+L165:
 	VXORPD       Z0, Z0, Z0
 	VXORPD       Z1, Z1, Z1
 	VXORPD       Z2, Z2, Z2
@@ -4342,31 +4366,31 @@ L163:
 	MOVQ         80(AX), CX
 	VMOVUPD      (CX), Z0
 	CMPQ         count+8(FP), $0x01
-	JLE          L168
+	JLE          L170
 	ADDQ         size+16(FP), AX
 	MOVQ         80(AX), CX
 	VMOVUPD      (CX), Z1
 	CMPQ         count+8(FP), $0x02
-	JLE          L168
+	JLE          L170
 	ADDQ         size+16(FP), AX
 	MOVQ         80(AX), CX
 	VMOVUPD      (CX), Z2
 	CMPQ         count+8(FP), $0x03
-	JLE          L168
+	JLE          L170
 	ADDQ         size+16(FP), AX
 	MOVQ         80(AX), AX
 	VMOVUPD      (AX), Z3
 
-L168:
+L170:
 	MOVQ stride+40(FP), AX
 	SHLQ $0x03, AX
 	MOVQ width+32(FP), CX
 	SHLQ $0x03, CX
 	MOVQ $0x00000000, DX
 	CMPQ DX, n+48(FP)
-	JGE  L170
+	JGE  L172
 
-L169:
+L171:
 	MOVQ         cursors+0(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -4432,7 +4456,7 @@ L169:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x01
-	JLE          L171
+	JLE          L173
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -4498,7 +4522,7 @@ L169:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x02
-	JLE          L171
+	JLE          L173
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -4564,7 +4588,7 @@ L169:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x03
-	JLE          L171
+	JLE          L173
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -4630,19 +4654,19 @@ L169:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 
-L171:
+L173:
 	ADDQ $0x00000001, DX
 	CMPQ DX, n+48(FP)
-	JL   L169
+	JL   L171
 
-L170:
-L152:
+L172:
+L154:
 	VZEROUPPER
 	RET
 
-L151:
+L153:
 	CMPQ    states+24(FP), $0x00000005
-	JG      L173
+	JG      L175
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -4657,37 +4681,37 @@ L151:
 	MOVQ    80(AX), CX
 	VMOVUPD 32(CX), Y1
 	CMPQ    count+8(FP), $0x01
-	JLE     L174
+	JLE     L176
 	ADDQ    size+16(FP), AX
 	MOVQ    80(AX), CX
 	VMOVUPD (CX), Y2
 	MOVQ    80(AX), CX
 	VMOVUPD 32(CX), Y3
 	CMPQ    count+8(FP), $0x02
-	JLE     L174
+	JLE     L176
 	ADDQ    size+16(FP), AX
 	MOVQ    80(AX), CX
 	VMOVUPD (CX), Y4
 	MOVQ    80(AX), CX
 	VMOVUPD 32(CX), Y5
 	CMPQ    count+8(FP), $0x03
-	JLE     L174
+	JLE     L176
 	ADDQ    size+16(FP), AX
 	MOVQ    80(AX), CX
 	VMOVUPD (CX), Y6
 	MOVQ    80(AX), AX
 	VMOVUPD 32(AX), Y7
 
-L174:
+L176:
 	MOVQ stride+40(FP), AX
 	SHLQ $0x03, AX
 	MOVQ width+32(FP), CX
 	SHLQ $0x03, CX
 	MOVQ $0x00000000, DX
 	CMPQ DX, n+48(FP)
-	JGE  L176
+	JGE  L178
 
-L175:
+L177:
 	MOVQ         cursors+0(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -4752,7 +4776,7 @@ L175:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x01
-	JLE          L177
+	JLE          L179
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -4817,7 +4841,7 @@ L175:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x02
-	JLE          L177
+	JLE          L179
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -4882,7 +4906,7 @@ L175:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x03
-	JLE          L177
+	JLE          L179
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -4947,17 +4971,17 @@ L175:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 
-L177:
+L179:
 	ADDQ $0x00000001, DX
 	CMPQ DX, n+48(FP)
-	JL   L175
+	JL   L177
 
-L176:
-	JMP L172
+L178:
+	JMP L174
 
-L173:
+L175:
 	CMPQ    states+24(FP), $0x00000006
-	JG      L178
+	JG      L180
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -4972,37 +4996,37 @@ L173:
 	MOVQ    80(AX), CX
 	VMOVUPD 32(CX), Y1
 	CMPQ    count+8(FP), $0x01
-	JLE     L179
+	JLE     L181
 	ADDQ    size+16(FP), AX
 	MOVQ    80(AX), CX
 	VMOVUPD (CX), Y2
 	MOVQ    80(AX), CX
 	VMOVUPD 32(CX), Y3
 	CMPQ    count+8(FP), $0x02
-	JLE     L179
+	JLE     L181
 	ADDQ    size+16(FP), AX
 	MOVQ    80(AX), CX
 	VMOVUPD (CX), Y4
 	MOVQ    80(AX), CX
 	VMOVUPD 32(CX), Y5
 	CMPQ    count+8(FP), $0x03
-	JLE     L179
+	JLE     L181
 	ADDQ    size+16(FP), AX
 	MOVQ    80(AX), CX
 	VMOVUPD (CX), Y6
 	MOVQ    80(AX), AX
 	VMOVUPD 32(AX), Y7
 
-L179:
+L181:
 	MOVQ stride+40(FP), AX
 	SHLQ $0x03, AX
 	MOVQ width+32(FP), CX
 	SHLQ $0x03, CX
 	MOVQ $0x00000000, DX
 	CMPQ DX, n+48(FP)
-	JGE  L181
+	JGE  L183
 
-L180:
+L182:
 	MOVQ         cursors+0(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -5074,7 +5098,7 @@ L180:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x01
-	JLE          L182
+	JLE          L184
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -5146,7 +5170,7 @@ L180:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x02
-	JLE          L182
+	JLE          L184
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -5218,7 +5242,7 @@ L180:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x03
-	JLE          L182
+	JLE          L184
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -5290,17 +5314,17 @@ L180:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 
-L182:
+L184:
 	ADDQ $0x00000001, DX
 	CMPQ DX, n+48(FP)
-	JL   L180
+	JL   L182
 
-L181:
-	JMP L172
+L183:
+	JMP L174
 
-L178:
+L180:
 	CMPQ    states+24(FP), $0x00000007
-	JG      L183
+	JG      L185
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -5315,37 +5339,37 @@ L178:
 	MOVQ    80(AX), CX
 	VMOVUPD 32(CX), Y1
 	CMPQ    count+8(FP), $0x01
-	JLE     L184
+	JLE     L186
 	ADDQ    size+16(FP), AX
 	MOVQ    80(AX), CX
 	VMOVUPD (CX), Y2
 	MOVQ    80(AX), CX
 	VMOVUPD 32(CX), Y3
 	CMPQ    count+8(FP), $0x02
-	JLE     L184
+	JLE     L186
 	ADDQ    size+16(FP), AX
 	MOVQ    80(AX), CX
 	VMOVUPD (CX), Y4
 	MOVQ    80(AX), CX
 	VMOVUPD 32(CX), Y5
 	CMPQ    count+8(FP), $0x03
-	JLE     L184
+	JLE     L186
 	ADDQ    size+16(FP), AX
 	MOVQ    80(AX), CX
 	VMOVUPD (CX), Y6
 	MOVQ    80(AX), AX
 	VMOVUPD 32(AX), Y7
 
-L184:
+L186:
 	MOVQ stride+40(FP), AX
 	SHLQ $0x03, AX
 	MOVQ width+32(FP), CX
 	SHLQ $0x03, CX
 	MOVQ $0x00000000, DX
 	CMPQ DX, n+48(FP)
-	JGE  L186
+	JGE  L188
 
-L185:
+L187:
 	MOVQ         cursors+0(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -5424,7 +5448,7 @@ L185:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x01
-	JLE          L187
+	JLE          L189
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -5503,7 +5527,7 @@ L185:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x02
-	JLE          L187
+	JLE          L189
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -5582,7 +5606,7 @@ L185:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x03
-	JLE          L187
+	JLE          L189
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -5661,15 +5685,15 @@ L185:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 
-L187:
+L189:
 	ADDQ $0x00000001, DX
 	CMPQ DX, n+48(FP)
-	JL   L185
+	JL   L187
 
-L186:
-	JMP L172
+L188:
+	JMP L174
 
-L183:
+L185:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -5684,37 +5708,37 @@ L183:
 	MOVQ    80(AX), CX
 	VMOVUPD 32(CX), Y1
 	CMPQ    count+8(FP), $0x01
-	JLE     L188
+	JLE     L190
 	ADDQ    size+16(FP), AX
 	MOVQ    80(AX), CX
 	VMOVUPD (CX), Y2
 	MOVQ    80(AX), CX
 	VMOVUPD 32(CX), Y3
 	CMPQ    count+8(FP), $0x02
-	JLE     L188
+	JLE     L190
 	ADDQ    size+16(FP), AX
 	MOVQ    80(AX), CX
 	VMOVUPD (CX), Y4
 	MOVQ    80(AX), CX
 	VMOVUPD 32(CX), Y5
 	CMPQ    count+8(FP), $0x03
-	JLE     L188
+	JLE     L190
 	ADDQ    size+16(FP), AX
 	MOVQ    80(AX), CX
 	VMOVUPD (CX), Y6
 	MOVQ    80(AX), AX
 	VMOVUPD 32(AX), Y7
 
-L188:
+L190:
 	MOVQ stride+40(FP), AX
 	SHLQ $0x03, AX
 	MOVQ width+32(FP), CX
 	SHLQ $0x03, CX
 	MOVQ $0x00000000, DX
 	CMPQ DX, n+48(FP)
-	JGE  L190
+	JGE  L192
 
-L189:
+L191:
 	MOVQ         cursors+0(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -5800,7 +5824,7 @@ L189:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x01
-	JLE          L191
+	JLE          L193
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -5886,7 +5910,7 @@ L189:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x02
-	JLE          L191
+	JLE          L193
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -5972,7 +5996,7 @@ L189:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 	CMPQ         count+8(FP), $0x03
-	JLE          L191
+	JLE          L193
 	ADDQ         size+16(FP), BX
 	MOVQ         88(BX), SI
 	MOVQ         SI, DI
@@ -6058,17 +6082,17 @@ L189:
 	SHRQ         $0x34, SI
 	ADDQ         SI, 96(BX)
 
-L191:
+L193:
 	ADDQ $0x00000001, DX
 	CMPQ DX, n+48(FP)
-	JL   L189
+	JL   L191
 
-L190:
-L172:
+L192:
+L174:
 	VZEROUPPER
 	RET
 
-L130:
+L132:
 	RET
 
 DATA c2<>+0(SB)/8, $0x0000000000000002
@@ -6098,7 +6122,7 @@ TEXT ·advanceLogsVector(SB), NOSPLIT, $32-120
 	VXORPD Y0, Y0, Y0
 	MOVQ   n+40(FP), BX
 
-L192:
+L194:
 	VBROADCASTSD cfff0000000000000<>+0(SB), Y1
 	MOVQ         CX, SI
 	MOVQ         stride+24(FP), DI
@@ -6106,9 +6130,9 @@ L192:
 	MOVQ         terms_len+56(FP), R8
 	MOVQ         $0x00000000, R9
 	CMPQ         R9, R8
-	JGE          L194
+	JGE          L196
 
-L193:
+L195:
 	VBROADCASTSD (AX)(R9*8), Y2
 	VBROADCASTSD (SI), Y3
 	VADDPD       Y3, Y2, Y2
@@ -6117,9 +6141,9 @@ L193:
 	ADDQ         DI, SI
 	ADDQ         $0x00000001, R9
 	CMPQ         R9, R8
-	JL           L193
+	JL           L195
 
-L194:
+L196:
 	VADDPD Y1, Y0, Y0
 	MOVQ   step+32(FP), SI
 	SHLQ   $0x03, SI
@@ -6132,14 +6156,14 @@ L194:
 	MOVQ   rows+104(FP), R9
 	MOVQ   strips_len+80(FP), R10
 
-L195:
+L197:
 	VBROADCASTSD cfff0000000000000<>+0(SB), Y2
 	VXORPD       Y3, Y3, Y3
 	MOVQ         R8, R11
 	MOVQ         R9, R12
 	MOVQ         (DI), R13
 
-L196:
+L198:
 	MOVQ         (R12), R14
 	VBROADCASTSD (DX)(R14*8), Y4
 	VADDPD       (R11), Y4, Y4
@@ -6147,10 +6171,10 @@ L196:
 	ADDQ         $0x20, R11
 	ADDQ         $0x08, R12
 	DECQ         R13
-	JG           L196
+	JG           L198
 	MOVQ         (DI), R11
 
-L197:
+L199:
 	MOVQ         (R9), R12
 	VBROADCASTSD (DX)(R12*8), Y4
 	VADDPD       (R8), Y4, Y4
@@ -6204,7 +6228,7 @@ L197:
 	ADDQ         $0x20, R8
 	ADDQ         $0x08, R9
 	DECQ         R11
-	JG           L197
+	JG           L199
 	VSUBPD       Y1, Y2, Y2
 	VBROADCASTSD c10000000000000<>+0(SB), Y4
 	VCMPPD       $0x1d, Y4, Y3, Y5
@@ -6255,9 +6279,9 @@ L197:
 	ADDQ         $0x20, SI
 	ADDQ         $0x08, DI
 	DECQ         R10
-	JG           L195
+	JG           L197
 	DECQ         BX
-	JG           L192
+	JG           L194
 	VMOVUPD      Y0, (SP)
 	VBROADCASTSD 8(SP), Y1
 	VMINPD       Y1, Y0, Y0
@@ -6273,7 +6297,7 @@ L197:
 // Requires: AVX, AVX512F, FMA3
 TEXT ·mixVector(SB), NOSPLIT, $0-40
 	CMPB    ·wide+0(SB), $0x00
-	JE      L198
+	JE      L200
 	MOVQ    scores+0(FP), AX
 	MOVQ    weight+8(FP), CX
 	VMOVUPD (CX), Z0
@@ -6281,9 +6305,9 @@ TEXT ·mixVector(SB), NOSPLIT, $0-40
 	MOVQ    transitions_len+24(FP), DX
 	MOVQ    $0x00000000, BX
 	CMPQ    BX, DX
-	JGE     L200
+	JGE     L202
 
-L199:
+L201:
 	VBROADCASTSD (CX)(BX*8), Z1
 	VMOVUPD      (AX), Z2
 	VFMADD231PD  Z1, Z0, Z2
@@ -6291,13 +6315,13 @@ L199:
 	ADDQ         $0x40, AX
 	ADDQ         $0x00000001, BX
 	CMPQ         BX, DX
-	JL           L199
+	JL           L201
 
-L200:
+L202:
 	VZEROUPPER
 	RET
 
-L198:
+L200:
 	MOVQ    scores+0(FP), AX
 	MOVQ    weight+8(FP), CX
 	VMOVUPD (CX), Y0
@@ -6306,9 +6330,9 @@ L198:
 	MOVQ    transitions_len+24(FP), DX
 	MOVQ    $0x00000000, BX
 	CMPQ    BX, DX
-	JGE     L202
+	JGE     L204
 
-L201:
+L203:
 	VBROADCASTSD (CX)(BX*8), Y2
 	VMOVUPD      (AX), Y3
 	VMOVUPD      32(AX), Y4
@@ -6319,9 +6343,9 @@ L201:
 	ADDQ         $0x40, AX
 	ADDQ         $0x00000001, BX
 	CMPQ         BX, DX
-	JL           L201
+	JL           L203
 
-L202:
+L204:
 	VZEROUPPER
 	RET
 
@@ -6329,9 +6353,9 @@ L202:
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, FMA3
 TEXT ·viterbiVector(SB), NOSPLIT, $0-80
 	CMPB    ·wide+0(SB), $0x00
-	JE      L203
+	JE      L205
 	CMPQ    states+40(FP), $0x00000001
-	JG      L205
+	JG      L207
 	MOVQ    stride+24(FP), AX
 	SHLQ    $0x03, AX
 	MOVQ    scores+48(FP), CX
@@ -6345,14 +6369,14 @@ TEXT ·viterbiVector(SB), NOSPLIT, $0-80
 	IMULQ   SI, R8
 	ADDQ    choices+72(FP), R8
 
-L206:
+L208:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Z1, Z1, Z1
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L207:
+L209:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Z2
 	VBROADCASTSD (R11)(SI*8), Z3
@@ -6360,20 +6384,20 @@ L207:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L207
+	JG           L209
 	VADDPD       Z0, Z1, Z1
 	VXORPD       Z2, Z2, Z2
 	VADDPD       (CX), Z1, Z0
 	VPMOVQB      Z2, (R8)
 	TESTQ        SI, SI
-	JG           L206
+	JG           L208
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, (BX)
-	JMP          L204
+	JMP          L206
 
-L205:
+L207:
 	CMPQ         states+40(FP), $0x00000002
-	JG           L208
+	JG           L210
 	MOVQ         stride+24(FP), AX
 	SHLQ         $0x03, AX
 	MOVQ         scores+48(FP), CX
@@ -6389,7 +6413,7 @@ L205:
 	IMULQ        SI, R8
 	ADDQ         choices+72(FP), R8
 
-L209:
+L211:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Z3, Z3, Z3
@@ -6397,7 +6421,7 @@ L209:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L210:
+L212:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Z5
 	VBROADCASTSD (R11)(SI*8), Z6
@@ -6408,7 +6432,7 @@ L210:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L210
+	JG           L212
 	VADDPD       Z1, Z3, Z3
 	VADDPD       Z2, Z4, Z4
 	VXORPD       Z2, Z2, Z2
@@ -6426,16 +6450,16 @@ L210:
 	VMAXPD       Z2, Z6, Z2
 	VPMOVQB      Z5, 8(R8)
 	TESTQ        SI, SI
-	JG           L209
+	JG           L211
 	VMOVUPD      Z1, (DX)
 	VMOVUPD      Z2, 64(DX)
 	VMOVUPD      Z3, (BX)
 	VMOVUPD      Z4, 64(BX)
-	JMP          L204
+	JMP          L206
 
-L208:
+L210:
 	CMPQ         states+40(FP), $0x00000003
-	JG           L211
+	JG           L213
 	MOVQ         stride+24(FP), AX
 	SHLQ         $0x03, AX
 	MOVQ         scores+48(FP), CX
@@ -6453,7 +6477,7 @@ L208:
 	IMULQ        SI, R8
 	ADDQ         choices+72(FP), R8
 
-L212:
+L214:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Z5, Z5, Z5
@@ -6462,7 +6486,7 @@ L212:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L213:
+L215:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Z8
 	VBROADCASTSD (R11)(SI*8), Z9
@@ -6476,7 +6500,7 @@ L213:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L213
+	JG           L215
 	VADDPD       Z2, Z5, Z5
 	VADDPD       Z3, Z6, Z6
 	VADDPD       Z4, Z7, Z7
@@ -6514,18 +6538,18 @@ L213:
 	VMAXPD       Z4, Z9, Z4
 	VPMOVQB      Z8, 16(R8)
 	TESTQ        SI, SI
-	JG           L212
+	JG           L214
 	VMOVUPD      Z2, (DX)
 	VMOVUPD      Z3, 64(DX)
 	VMOVUPD      Z4, 128(DX)
 	VMOVUPD      Z5, (BX)
 	VMOVUPD      Z6, 64(BX)
 	VMOVUPD      Z7, 128(BX)
-	JMP          L204
+	JMP          L206
 
-L211:
+L213:
 	CMPQ         states+40(FP), $0x00000004
-	JG           L214
+	JG           L216
 	MOVQ         stride+24(FP), AX
 	SHLQ         $0x03, AX
 	MOVQ         scores+48(FP), CX
@@ -6545,7 +6569,7 @@ L211:
 	IMULQ        SI, R8
 	ADDQ         choices+72(FP), R8
 
-L215:
+L217:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Z7, Z7, Z7
@@ -6555,7 +6579,7 @@ L215:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L216:
+L218:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Z11
 	VBROADCASTSD (R11)(SI*8), Z12
@@ -6572,7 +6596,7 @@ L216:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L216
+	JG           L218
 	VADDPD       Z3, Z7, Z7
 	VADDPD       Z4, Z8, Z8
 	VADDPD       Z5, Z9, Z9
@@ -6638,7 +6662,7 @@ L216:
 	VMAXPD       Z6, Z12, Z6
 	VPMOVQB      Z11, 24(R8)
 	TESTQ        SI, SI
-	JG           L215
+	JG           L217
 	VMOVUPD      Z3, (DX)
 	VMOVUPD      Z4, 64(DX)
 	VMOVUPD      Z5, 128(DX)
@@ -6647,11 +6671,11 @@ L216:
 	VMOVUPD      Z8, 64(BX)
 	VMOVUPD      Z9, 128(BX)
 	VMOVUPD      Z10, 192(BX)
-	JMP          L204
+	JMP          L206
 
-L214:
+L216:
 	CMPQ         states+40(FP), $0x00000005
-	JG           L217
+	JG           L219
 	MOVQ         stride+24(FP), AX
 	SHLQ         $0x03, AX
 	MOVQ         scores+48(FP), CX
@@ -6673,7 +6697,7 @@ L214:
 	IMULQ        SI, R8
 	ADDQ         choices+72(FP), R8
 
-L218:
+L220:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Z9, Z9, Z9
@@ -6684,7 +6708,7 @@ L218:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L219:
+L221:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Z14
 	VBROADCASTSD (R11)(SI*8), Z15
@@ -6704,7 +6728,7 @@ L219:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L219
+	JG           L221
 	VADDPD       Z4, Z9, Z9
 	VADDPD       Z5, Z10, Z10
 	VADDPD       Z6, Z11, Z11
@@ -6806,7 +6830,7 @@ L219:
 	VMAXPD       Z8, Z15, Z8
 	VPMOVQB      Z14, 32(R8)
 	TESTQ        SI, SI
-	JG           L218
+	JG           L220
 	VMOVUPD      Z4, (DX)
 	VMOVUPD      Z5, 64(DX)
 	VMOVUPD      Z6, 128(DX)
@@ -6817,11 +6841,11 @@ L219:
 	VMOVUPD      Z11, 128(BX)
 	VMOVUPD      Z12, 192(BX)
 	VMOVUPD      Z13, 256(BX)
-	JMP          L204
+	JMP          L206
 
-L217:
+L219:
 	CMPQ         states+40(FP), $0x00000006
-	JG           L220
+	JG           L222
 	MOVQ         stride+24(FP), AX
 	SHLQ         $0x03, AX
 	MOVQ         scores+48(FP), CX
@@ -6845,7 +6869,7 @@ L217:
 	IMULQ        SI, R8
 	ADDQ         choices+72(FP), R8
 
-L221:
+L223:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Z11, Z11, Z11
@@ -6857,7 +6881,7 @@ L221:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L222:
+L224:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Z17
 	VBROADCASTSD (R11)(SI*8), Z18
@@ -6880,7 +6904,7 @@ L222:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L222
+	JG           L224
 	VADDPD       Z5, Z11, Z11
 	VADDPD       Z6, Z12, Z12
 	VADDPD       Z7, Z13, Z13
@@ -7026,7 +7050,7 @@ L222:
 	VMAXPD       Z10, Z18, Z10
 	VPMOVQB      Z17, 40(R8)
 	TESTQ        SI, SI
-	JG           L221
+	JG           L223
 	VMOVUPD      Z5, (DX)
 	VMOVUPD      Z6, 64(DX)
 	VMOVUPD      Z7, 128(DX)
@@ -7039,11 +7063,11 @@ L222:
 	VMOVUPD      Z14, 192(BX)
 	VMOVUPD      Z15, 256(BX)
 	VMOVUPD      Z16, 320(BX)
-	JMP          L204
+	JMP          L206
 
-L220:
+L222:
 	CMPQ         states+40(FP), $0x00000007
-	JG           L223
+	JG           L225
 	MOVQ         stride+24(FP), AX
 	SHLQ         $0x03, AX
 	MOVQ         scores+48(FP), CX
@@ -7069,7 +7093,7 @@ L220:
 	IMULQ        SI, R8
 	ADDQ         choices+72(FP), R8
 
-L224:
+L226:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Z13, Z13, Z13
@@ -7082,7 +7106,7 @@ L224:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L225:
+L227:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Z20
 	VBROADCASTSD (R11)(SI*8), Z21
@@ -7108,7 +7132,7 @@ L225:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L225
+	JG           L227
 	VADDPD       Z6, Z13, Z13
 	VADDPD       Z7, Z14, Z14
 	VADDPD       Z8, Z15, Z15
@@ -7306,7 +7330,7 @@ L225:
 	VMAXPD       Z12, Z21, Z12
 	VPMOVQB      Z20, 48(R8)
 	TESTQ        SI, SI
-	JG           L224
+	JG           L226
 	VMOVUPD      Z6, (DX)
 	VMOVUPD      Z7, 64(DX)
 	VMOVUPD      Z8, 128(DX)
@@ -7321,9 +7345,9 @@ L225:
 	VMOVUPD      Z17, 256(BX)
 	VMOVUPD      Z18, 320(BX)
 	VMOVUPD      Z19, 384(BX)
-	JMP          L204
+	JMP          L206
 
-L223:
+L225:
 	MOVQ         stride+24(FP), AX
 	SHLQ         $0x03, AX
 	MOVQ         scores+48(FP), CX
@@ -7351,7 +7375,7 @@ L223:
 	IMULQ        SI, R8
 	ADDQ         choices+72(FP), R8
 
-L226:
+L228:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Z15, Z15, Z15
@@ -7365,7 +7389,7 @@ L226:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L227:
+L229:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Z23
 	VBROADCASTSD (R11)(SI*8), Z24
@@ -7394,7 +7418,7 @@ L227:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L227
+	JG           L229
 	VADDPD       Z7, Z15, Z15
 	VADDPD       Z8, Z16, Z16
 	VADDPD       Z9, Z17, Z17
@@ -7652,7 +7676,7 @@ L227:
 	VMAXPD       Z14, Z24, Z14
 	VPMOVQB      Z23, 56(R8)
 	TESTQ        SI, SI
-	JG           L226
+	JG           L228
 	VMOVUPD      Z7, (DX)
 	VMOVUPD      Z8, 64(DX)
 	VMOVUPD      Z9, 128(DX)
@@ -7670,13 +7694,13 @@ L227:
 	VMOVUPD      Z21, 384(BX)
 	VMOVUPD      Z22, 448(BX)
 
-L204:
+L206:
 	VZEROUPPER
 	RET
 
-L203:
+L205:
 	CMPQ  states+40(FP), $0x00000001
-	JG    L229
+	JG    L231
 	MOVQ  stride+24(FP), AX
 	SHLQ  $0x03, AX
 	MOVQ  scores+48(FP), CX
@@ -7689,14 +7713,14 @@ L203:
 	IMULQ SI, R8
 	ADDQ  choices+72(FP), R8
 
-L230:
+L232:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Y0, Y0, Y0
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L231:
+L233:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Y1
 	VBROADCASTSD (R11)(SI*8), Y2
@@ -7704,7 +7728,7 @@ L231:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L231
+	JG           L233
 	VADDPD       (DX), Y0, Y0
 	VMOVUPD      Y0, (BX)
 	VXORPD       Y1, Y1, Y1
@@ -7719,7 +7743,7 @@ L231:
 	MOVQ         terms+0(FP), R9
 	MOVQ         count+8(FP), R10
 
-L232:
+L234:
 	MOVQ         64(R9), R11
 	VMOVUPD      32(R9), Y1
 	VBROADCASTSD (R11)(SI*8), Y2
@@ -7727,7 +7751,7 @@ L232:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L232
+	JG           L234
 	VADDPD       32(DX), Y0, Y0
 	VMOVUPD      Y0, 32(BX)
 	VXORPD       Y1, Y1, Y1
@@ -7739,12 +7763,12 @@ L232:
 	VPACKUSWB    X0, X0, X0
 	VMOVD        X0, 4(R8)
 	TESTQ        SI, SI
-	JG           L230
-	JMP          L228
+	JG           L232
+	JMP          L230
 
-L229:
+L231:
 	CMPQ  states+40(FP), $0x00000002
-	JG    L233
+	JG    L235
 	MOVQ  stride+24(FP), AX
 	SHLQ  $0x03, AX
 	MOVQ  scores+48(FP), CX
@@ -7757,7 +7781,7 @@ L229:
 	IMULQ SI, R8
 	ADDQ  choices+72(FP), R8
 
-L234:
+L236:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Y0, Y0, Y0
@@ -7765,7 +7789,7 @@ L234:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L235:
+L237:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Y2
 	VBROADCASTSD (R11)(SI*8), Y3
@@ -7776,7 +7800,7 @@ L235:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L235
+	JG           L237
 	VADDPD       (DX), Y0, Y0
 	VMOVUPD      Y0, (BX)
 	VADDPD       64(DX), Y1, Y1
@@ -7812,7 +7836,7 @@ L235:
 	MOVQ         terms+0(FP), R9
 	MOVQ         count+8(FP), R10
 
-L236:
+L238:
 	MOVQ         64(R9), R11
 	VMOVUPD      32(R9), Y2
 	VBROADCASTSD (R11)(SI*8), Y3
@@ -7823,7 +7847,7 @@ L236:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L236
+	JG           L238
 	VADDPD       32(DX), Y0, Y0
 	VMOVUPD      Y0, 32(BX)
 	VADDPD       96(DX), Y1, Y1
@@ -7855,12 +7879,12 @@ L236:
 	VPACKUSWB    X0, X0, X0
 	VMOVD        X0, 12(R8)
 	TESTQ        SI, SI
-	JG           L234
-	JMP          L228
+	JG           L236
+	JMP          L230
 
-L233:
+L235:
 	CMPQ  states+40(FP), $0x00000003
-	JG    L237
+	JG    L239
 	MOVQ  stride+24(FP), AX
 	SHLQ  $0x03, AX
 	MOVQ  scores+48(FP), CX
@@ -7873,7 +7897,7 @@ L233:
 	IMULQ SI, R8
 	ADDQ  choices+72(FP), R8
 
-L238:
+L240:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Y0, Y0, Y0
@@ -7882,7 +7906,7 @@ L238:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L239:
+L241:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Y3
 	VBROADCASTSD (R11)(SI*8), Y4
@@ -7896,7 +7920,7 @@ L239:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L239
+	JG           L241
 	VADDPD       (DX), Y0, Y0
 	VMOVUPD      Y0, (BX)
 	VADDPD       64(DX), Y1, Y1
@@ -7963,7 +7987,7 @@ L239:
 	MOVQ         terms+0(FP), R9
 	MOVQ         count+8(FP), R10
 
-L240:
+L242:
 	MOVQ         64(R9), R11
 	VMOVUPD      32(R9), Y3
 	VBROADCASTSD (R11)(SI*8), Y4
@@ -7977,7 +8001,7 @@ L240:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L240
+	JG           L242
 	VADDPD       32(DX), Y0, Y0
 	VMOVUPD      Y0, 32(BX)
 	VADDPD       96(DX), Y1, Y1
@@ -8039,12 +8063,12 @@ L240:
 	VPACKUSWB    X0, X0, X0
 	VMOVD        X0, 20(R8)
 	TESTQ        SI, SI
-	JG           L238
-	JMP          L228
+	JG           L240
+	JMP          L230
 
-L237:
+L239:
 	CMPQ  states+40(FP), $0x00000004
-	JG    L241
+	JG    L243
 	MOVQ  stride+24(FP), AX
 	SHLQ  $0x03, AX
 	MOVQ  scores+48(FP), CX
@@ -8057,7 +8081,7 @@ L237:
 	IMULQ SI, R8
 	ADDQ  choices+72(FP), R8
 
-L242:
+L244:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Y0, Y0, Y0
@@ -8067,7 +8091,7 @@ L242:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L243:
+L245:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Y4
 	VBROADCASTSD (R11)(SI*8), Y5
@@ -8084,7 +8108,7 @@ L243:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L243
+	JG           L245
 	VADDPD       (DX), Y0, Y0
 	VMOVUPD      Y0, (BX)
 	VADDPD       64(DX), Y1, Y1
@@ -8192,7 +8216,7 @@ L243:
 	MOVQ         terms+0(FP), R9
 	MOVQ         count+8(FP), R10
 
-L244:
+L246:
 	MOVQ         64(R9), R11
 	VMOVUPD      32(R9), Y4
 	VBROADCASTSD (R11)(SI*8), Y5
@@ -8209,7 +8233,7 @@ L244:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L244
+	JG           L246
 	VADDPD       32(DX), Y0, Y0
 	VMOVUPD      Y0, 32(BX)
 	VADDPD       96(DX), Y1, Y1
@@ -8311,12 +8335,12 @@ L244:
 	VPACKUSWB    X0, X0, X0
 	VMOVD        X0, 28(R8)
 	TESTQ        SI, SI
-	JG           L242
-	JMP          L228
+	JG           L244
+	JMP          L230
 
-L241:
+L243:
 	CMPQ  states+40(FP), $0x00000005
-	JG    L245
+	JG    L247
 	MOVQ  stride+24(FP), AX
 	SHLQ  $0x03, AX
 	MOVQ  scores+48(FP), CX
@@ -8329,7 +8353,7 @@ L241:
 	IMULQ SI, R8
 	ADDQ  choices+72(FP), R8
 
-L246:
+L248:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Y0, Y0, Y0
@@ -8340,7 +8364,7 @@ L246:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L247:
+L249:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Y5
 	VBROADCASTSD (R11)(SI*8), Y6
@@ -8360,7 +8384,7 @@ L247:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L247
+	JG           L249
 	VADDPD       (DX), Y0, Y0
 	VMOVUPD      Y0, (BX)
 	VADDPD       64(DX), Y1, Y1
@@ -8519,7 +8543,7 @@ L247:
 	MOVQ         terms+0(FP), R9
 	MOVQ         count+8(FP), R10
 
-L248:
+L250:
 	MOVQ         64(R9), R11
 	VMOVUPD      32(R9), Y5
 	VBROADCASTSD (R11)(SI*8), Y6
@@ -8539,7 +8563,7 @@ L248:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L248
+	JG           L250
 	VADDPD       32(DX), Y0, Y0
 	VMOVUPD      Y0, 32(BX)
 	VADDPD       96(DX), Y1, Y1
@@ -8691,12 +8715,12 @@ L248:
 	VPACKUSWB    X0, X0, X0
 	VMOVD        X0, 36(R8)
 	TESTQ        SI, SI
-	JG           L246
-	JMP          L228
+	JG           L248
+	JMP          L230
 
-L245:
+L247:
 	CMPQ  states+40(FP), $0x00000006
-	JG    L249
+	JG    L251
 	MOVQ  stride+24(FP), AX
 	SHLQ  $0x03, AX
 	MOVQ  scores+48(FP), CX
@@ -8709,7 +8733,7 @@ L245:
 	IMULQ SI, R8
 	ADDQ  choices+72(FP), R8
 
-L250:
+L252:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Y0, Y0, Y0
@@ -8721,7 +8745,7 @@ L250:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L251:
+L253:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Y6
 	VBROADCASTSD (R11)(SI*8), Y7
@@ -8744,7 +8768,7 @@ L251:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L251
+	JG           L253
 	VADDPD       (DX), Y0, Y0
 	VMOVUPD      Y0, (BX)
 	VADDPD       64(DX), Y1, Y1
@@ -8964,7 +8988,7 @@ L251:
 	MOVQ         terms+0(FP), R9
 	MOVQ         count+8(FP), R10
 
-L252:
+L254:
 	MOVQ         64(R9), R11
 	VMOVUPD      32(R9), Y6
 	VBROADCASTSD (R11)(SI*8), Y7
@@ -8987,7 +9011,7 @@ L252:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L252
+	JG           L254
 	VADDPD       32(DX), Y0, Y0
 	VMOVUPD      Y0, 32(BX)
 	VADDPD       96(DX), Y1, Y1
@@ -9199,12 +9223,12 @@ L252:
 	VPACKUSWB    X0, X0, X0
 	VMOVD        X0, 44(R8)
 	TESTQ        SI, SI
-	JG           L250
-	JMP          L228
+	JG           L252
+	JMP          L230
 
-L249:
+L251:
 	CMPQ  states+40(FP), $0x00000007
-	JG    L253
+	JG    L255
 	MOVQ  stride+24(FP), AX
 	SHLQ  $0x03, AX
 	MOVQ  scores+48(FP), CX
@@ -9217,7 +9241,7 @@ L249:
 	IMULQ SI, R8
 	ADDQ  choices+72(FP), R8
 
-L254:
+L256:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Y0, Y0, Y0
@@ -9230,7 +9254,7 @@ L254:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L255:
+L257:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Y7
 	VBROADCASTSD (R11)(SI*8), Y8
@@ -9256,7 +9280,7 @@ L255:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L255
+	JG           L257
 	VADDPD       (DX), Y0, Y0
 	VMOVUPD      Y0, (BX)
 	VADDPD       64(DX), Y1, Y1
@@ -9547,7 +9571,7 @@ L255:
 	MOVQ         terms+0(FP), R9
 	MOVQ         count+8(FP), R10
 
-L256:
+L258:
 	MOVQ         64(R9), R11
 	VMOVUPD      32(R9), Y7
 	VBROADCASTSD (R11)(SI*8), Y8
@@ -9573,7 +9597,7 @@ L256:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L256
+	JG           L258
 	VADDPD       32(DX), Y0, Y0
 	VMOVUPD      Y0, 32(BX)
 	VADDPD       96(DX), Y1, Y1
@@ -9855,10 +9879,10 @@ L256:
 	VPACKUSWB    X0, X0, X0
 	VMOVD        X0, 52(R8)
 	TESTQ        SI, SI
-	JG           L254
-	JMP          L228
+	JG           L256
+	JMP          L230
 
-L253:
+L255:
 	MOVQ  stride+24(FP), AX
 	SHLQ  $0x03, AX
 	MOVQ  scores+48(FP), CX
@@ -9871,7 +9895,7 @@ L253:
 	IMULQ SI, R8
 	ADDQ  choices+72(FP), R8
 
-L257:
+L259:
 	DECQ   SI
 	SUBQ   DI, R8
 	VXORPD Y0, Y0, Y0
@@ -9885,7 +9909,7 @@ L257:
 	MOVQ   terms+0(FP), R9
 	MOVQ   count+8(FP), R10
 
-L258:
+L260:
 	MOVQ         64(R9), R11
 	VMOVUPD      (R9), Y8
 	VBROADCASTSD (R11)(SI*8), Y9
@@ -9914,7 +9938,7 @@ L258:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L258
+	JG           L260
 	VADDPD       (DX), Y0, Y0
 	VMOVUPD      Y0, (BX)
 	VADDPD       64(DX), Y1, Y1
@@ -10286,7 +10310,7 @@ L258:
 	MOVQ         terms+0(FP), R9
 	MOVQ         count+8(FP), R10
 
-L259:
+L261:
 	MOVQ         64(R9), R11
 	VMOVUPD      32(R9), Y8
 	VBROADCASTSD (R11)(SI*8), Y9
@@ -10315,7 +10339,7 @@ L259:
 	ADDQ         AX, R11
 	ADDQ         size+16(FP), R9
 	DECQ         R10
-	JG           L259
+	JG           L261
 	VADDPD       32(DX), Y0, Y0
 	VMOVUPD      Y0, 32(BX)
 	VADDPD       96(DX), Y1, Y1
@@ -10677,9 +10701,9 @@ L259:
 	VPACKUSWB    X0, X0, X0
 	VMOVD        X0, 60(R8)
 	TESTQ        SI, SI
-	JG           L257
+	JG           L259
 
-L228:
+L230:
 	VZEROUPPER
 	RET
 
@@ -10687,7 +10711,7 @@ L228:
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, CMOV, FMA3
 TEXT ·prunedVector(SB), NOSPLIT, $0-104
 	CMPB  ·wide+0(SB), $0x00
-	JE    L260
+	JE    L262
 	MOVQ  here+64(FP), AX
 	MOVQ  ahead+56(FP), CX
 	MOVQ  n+32(FP), DX
@@ -10697,7 +10721,7 @@ TEXT ·prunedVector(SB), NOSPLIT, $0-104
 	IMULQ DX, SI
 	ADDQ  choices+72(FP), SI
 
-L261:
+L263:
 	DECQ         DX
 	SUBQ         BX, SI
 	VBROADCASTSD cfff0000000000000<>+0(SB), Z0
@@ -10707,9 +10731,9 @@ L261:
 	SUBQ         $0x04, R8
 	MOVQ         $0x00000000, R9
 	CMPQ         R9, states+40(FP)
-	JGE          L263
+	JGE          L265
 
-L262:
+L264:
 	MOVQ    R9, R10
 	CMPQ    R10, R8
 	CMOVQGT R8, R10
@@ -10724,7 +10748,7 @@ L262:
 	MOVQ    terms+0(FP), R12
 	MOVQ    count+8(FP), R13
 
-L264:
+L266:
 	MOVQ         64(R12), R14
 	VMOVUPD      (R12), Z5
 	VBROADCASTSD (R14)(R11*8), Z6
@@ -10740,7 +10764,7 @@ L264:
 	VFMADD231PD  Z6, Z5, Z4
 	ADDQ         size+16(FP), R12
 	DECQ         R13
-	JG           L264
+	JG           L266
 	VADDPD       (CX)(R10*1), Z1, Z1
 	VADDPD       64(CX)(R10*1), Z2, Z2
 	VADDPD       128(CX)(R10*1), Z3, Z3
@@ -10755,9 +10779,9 @@ L264:
 	VMAXPD       Z0, Z1, Z0
 	ADDQ         $0x00000004, R9
 	CMPQ         R9, states+40(FP)
-	JL           L262
+	JL           L264
 
-L263:
+L265:
 	XORQ DI, DI
 	MOVQ live+96(FP), R8
 	MOVQ margins+88(FP), R9
@@ -10765,9 +10789,9 @@ L263:
 	MOVQ states+40(FP), R11
 	MOVQ $0x00000000, R12
 	CMPQ R12, R11
-	JGE  L266
+	JGE  L268
 
-L265:
+L267:
 	VMOVUPD (AX)(R10*1), Z1
 	VADDPD  (R9)(R10*1), Z1, Z1
 	VCMPPD  $0x1d, Z0, Z1, K1
@@ -10778,16 +10802,16 @@ L265:
 	ADDQ    $0x40, R10
 	ADDQ    $0x00000001, R12
 	CMPQ    R12, R11
-	JL      L265
+	JL      L267
 
-L266:
+L268:
 	MOVQ live+96(FP), R8
 	MOVQ width+80(FP), R9
 	MOVQ $0x00000000, R10
 	CMPQ R10, R9
-	JGE  L268
+	JGE  L270
 
-L267:
+L269:
 	MOVQ         R10, R11
 	SHLQ         $0x06, R11
 	MOVQ         R11, R12
@@ -10806,9 +10830,9 @@ L267:
 	VBROADCASTSD (R8), Z7
 	MOVQ         $0x00000001, R13
 	CMPQ         R13, DI
-	JGE          L270
+	JGE          L272
 
-L269:
+L271:
 	MOVQ         (R8)(R13*8), R14
 	SHLQ         $0x06, R14
 	VMOVUPD      (AX)(R14*1), Z11
@@ -10832,9 +10856,9 @@ L269:
 	VMAXPD       Z3, Z11, Z3
 	ADDQ         $0x00000001, R13
 	CMPQ         R13, DI
-	JL           L269
+	JL           L271
 
-L270:
+L272:
 	VMOVUPD Z0, (CX)(R11*1)
 	VMOVUPD Z1, 64(CX)(R11*1)
 	VMOVUPD Z2, 128(CX)(R11*1)
@@ -10845,15 +10869,15 @@ L270:
 	VPMOVQB Z7, 24(SI)(R10*8)
 	ADDQ    $0x00000004, R10
 	CMPQ    R10, R9
-	JL      L267
+	JL      L269
 
-L268:
+L270:
 	TESTQ DX, DX
-	JG    L261
+	JG    L263
 	VZEROUPPER
 	RET
 
-L260:
+L262:
 	MOVQ  here+64(FP), AX
 	MOVQ  ahead+56(FP), CX
 	MOVQ  n+32(FP), DX
@@ -10863,7 +10887,7 @@ L260:
 	IMULQ DX, SI
 	ADDQ  choices+72(FP), SI
 
-L271:
+L273:
 	DECQ         DX
 	SUBQ         BX, SI
 	VBROADCASTSD cfff0000000000000<>+0(SB), Y0
@@ -10874,9 +10898,9 @@ L271:
 	SUBQ         $0x02, R8
 	MOVQ         $0x00000000, R9
 	CMPQ         R9, states+40(FP)
-	JGE          L273
+	JGE          L275
 
-L272:
+L274:
 	MOVQ    R9, R10
 	CMPQ    R10, R8
 	CMOVQGT R8, R10
@@ -10891,7 +10915,7 @@ L272:
 	MOVQ    terms+0(FP), R12
 	MOVQ    count+8(FP), R13
 
-L274:
+L276:
 	MOVQ         64(R12), R14
 	VMOVUPD      (R12), Y6
 	VMOVUPD      32(R12), Y7
@@ -10904,7 +10928,7 @@ L274:
 	VFMADD231PD  Y8, Y7, Y5
 	ADDQ         size+16(FP), R12
 	DECQ         R13
-	JG           L274
+	JG           L276
 	VADDPD       (CX)(R10*1), Y2, Y2
 	VADDPD       32(CX)(R10*1), Y3, Y3
 	VADDPD       64(CX)(R10*1), Y4, Y4
@@ -10919,9 +10943,9 @@ L274:
 	VMAXPD       Y1, Y3, Y1
 	ADDQ         $0x00000002, R9
 	CMPQ         R9, states+40(FP)
-	JL           L272
+	JL           L274
 
-L273:
+L275:
 	XORQ DI, DI
 	MOVQ live+96(FP), R8
 	MOVQ margins+88(FP), R9
@@ -10929,9 +10953,9 @@ L273:
 	MOVQ states+40(FP), R11
 	MOVQ $0x00000000, R12
 	CMPQ R12, R11
-	JGE  L276
+	JGE  L278
 
-L275:
+L277:
 	VMOVUPD   (AX)(R10*1), Y2
 	VMOVUPD   32(AX)(R10*1), Y3
 	VADDPD    (R9)(R10*1), Y2, Y2
@@ -10947,16 +10971,16 @@ L275:
 	ADDQ      $0x40, R10
 	ADDQ      $0x00000001, R12
 	CMPQ      R12, R11
-	JL        L275
+	JL        L277
 
-L276:
+L278:
 	MOVQ live+96(FP), R8
 	MOVQ width+80(FP), R9
 	MOVQ $0x00000000, R10
 	CMPQ R10, R9
-	JGE  L278
+	JGE  L280
 
-L277:
+L279:
 	MOVQ         R10, R11
 	SHLQ         $0x06, R11
 	MOVQ         R11, R12
@@ -10976,9 +11000,9 @@ L277:
 	VBROADCASTSD (R8), Y7
 	MOVQ         $0x00000001, R13
 	CMPQ         R13, DI
-	JGE          L280
+	JGE          L282
 
-L279:
+L281:
 	MOVQ         (R8)(R13*8), R14
 	SHLQ         $0x06, R14
 	VMOVUPD      (AX)(R14*1), Y10
@@ -11003,9 +11027,9 @@ L279:
 	VMAXPD       Y3, Y11, Y3
 	ADDQ         $0x00000001, R13
 	CMPQ         R13, DI
-	JL           L279
+	JL           L281
 
-L280:
+L282:
 	VMOVUPD      Y0, (CX)(R11*1)
 	VMOVUPD      Y1, 32(CX)(R11*1)
 	VMOVUPD      Y2, 64(CX)(R11*1)
@@ -11032,11 +11056,11 @@ L280:
 	VMOVD        X0, 12(SI)(R10*8)
 	ADDQ         $0x00000002, R10
 	CMPQ         R10, R9
-	JL           L277
+	JL           L279
 
-L278:
+L280:
 	TESTQ DX, DX
-	JG    L271
+	JG    L273
 	VZEROUPPER
 	RET
 
@@ -11044,7 +11068,7 @@ L278:
 // Requires: AVX, AVX2, AVX512DQ, AVX512F
 TEXT ·bestVector(SB), NOSPLIT, $0-32
 	CMPB         ·wide+0(SB), $0x00
-	JE           L281
+	JE           L283
 	MOVQ         top+0(FP), AX
 	VMOVUPD      (AX), Z0
 	VXORPD       Z1, Z1, Z1
@@ -11053,7 +11077,7 @@ TEXT ·bestVector(SB), NOSPLIT, $0-32
 	VBROADCASTSD c1<>+0(SB), Z3
 	MOVQ         n+24(FP), CX
 
-L282:
+L284:
 	VMOVUPD (AX), Z4
 	VCMPPD  $0x1e, Z0, Z4, K1
 	VMOVAPD Z2, K1, Z1
@@ -11061,7 +11085,7 @@ L282:
 	VPADDQ  Z3, Z2, Z2
 	ADDQ    $0x40, AX
 	DECQ    CX
-	JG      L282
+	JG      L284
 	MOVQ    top+0(FP), AX
 	VMOVUPD Z0, (AX)
 	MOVQ    states+8(FP), AX
@@ -11069,7 +11093,7 @@ L282:
 	VZEROUPPER
 	RET
 
-L281:
+L283:
 	MOVQ         top+0(FP), AX
 	VMOVUPD      (AX), Y0
 	VMOVUPD      32(AX), Y1
@@ -11080,7 +11104,7 @@ L281:
 	VBROADCASTSD c1<>+0(SB), Y5
 	MOVQ         n+24(FP), CX
 
-L283:
+L285:
 	VMOVUPD      (AX), Y6
 	VMOVUPD      32(AX), Y7
 	VCMPPD       $0x1e, Y0, Y6, Y8
@@ -11092,7 +11116,7 @@ L283:
 	VPADDQ       Y5, Y4, Y4
 	ADDQ         $0x40, AX
 	DECQ         CX
-	JG           L283
+	JG           L285
 	MOVQ         top+0(FP), AX
 	VMOVUPD      Y0, (AX)
 	VMOVUPD      Y1, 32(AX)
@@ -11129,18 +11153,18 @@ TEXT ·traceVector(SB), NOSPLIT, $0-40
 	MOVBQZX 7(BX), BX
 	MOVQ    n+8(FP), R13
 
-L284:
+L286:
 	MOVQ $0x00000000, R14
 	CMPQ R14, DX
-	JGE  L286
+	JGE  L288
 
-L285:
+L287:
 	PREFETCHT0 4096(CX)(R14*1)
 	ADDQ       $0x00000040, R14
 	CMPQ       R14, DX
-	JL         L285
+	JL         L287
 
-L286:
+L288:
 	MOVBQZX (CX)(SI*8), SI
 	MOVB    SI, (AX)
 	MOVBQZX 1(CX)(DI*8), DI
@@ -11160,14 +11184,14 @@ L286:
 	ADDQ    DX, CX
 	ADDQ    $0x08, AX
 	DECQ    R13
-	JG      L284
+	JG      L286
 	RET
 
 // func tallyVector(stateSums *float64, transitionSums *float64, lanes int, before *uint8, path *uint8, n int, states *float64, stride int, transitions *float64, width int)
 // Requires: AVX
 TEXT ·tallyVector(SB), NOSPLIT, $0-80
 	CMPQ    lanes+16(FP), $0x00000001
-	JG      L288
+	JG      L290
 	MOVQ    stateSums+0(FP), AX
 	VMOVUPD (AX), Y0
 	MOVQ    transitionSums+8(FP), AX
@@ -11183,7 +11207,7 @@ TEXT ·tallyVector(SB), NOSPLIT, $0-80
 	SHLQ    $0x02, DI
 	MOVQ    n+40(FP), R8
 
-L289:
+L291:
 	MOVBQZX (CX), R9
 	MOVQ    R9, R10
 	IMULQ   DI, R10
@@ -11195,14 +11219,14 @@ L289:
 	ADDQ    $0x08, CX
 	ADDQ    $0x20, DX
 	DECQ    R8
-	JG      L289
+	JG      L291
 	MOVQ    stateSums+0(FP), AX
 	VMOVUPD Y0, (AX)
 	MOVQ    transitionSums+8(FP), AX
 	VMOVUPD Y1, (AX)
-	JMP     L287
+	JMP     L289
 
-L288:
+L290:
 	MOVQ    stateSums+0(FP), AX
 	VMOVUPD (AX), Y0
 	VMOVUPD 32(AX), Y1
@@ -11227,7 +11251,7 @@ L288:
 	SHLQ    $0x02, R10
 	MOVQ    n+40(FP), R11
 
-L290:
+L292:
 	MOVBQZX (SI), R12
 	MOVQ    R12, R13
 	IMULQ   R10, R13
@@ -11263,7 +11287,7 @@ L290:
 	ADDQ    $0x08, SI
 	ADDQ    $0x20, DI
 	DECQ    R11
-	JG      L290
+	JG      L292
 	MOVQ    stateSums+0(FP), AX
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
@@ -11275,6 +11299,6 @@ L290:
 	VMOVUPD Y6, 64(AX)
 	VMOVUPD Y7, 96(AX)
 
-L287:
+L289:
 	VZEROUPPER
 	RET

@@ -103,13 +103,17 @@ func sumSquares() {
 				column := copyOf(at(square))
 				IMULQ(stride, column)
 				ADDQ(x, column)
-				z := v.splats(at(square).Offset(16), unroll)
-				times(copyOf(at(square).Offset(8)), func() {
+				z, w, shift := v.load(indexed(column, t, 8), unroll), v.splat(at(weight)), v.splat(at(square).Offset(16))
+				for _, x := range z {
+					VFMADD213PD(shift, w, x)
+				}
+				ADDQ(U8(8), weight)
+				between(1, at(square).Offset(8), 1, func(GPVirtual) {
+					ADDQ(stride, column)
 					w := v.splat(at(weight))
 					for i := range z {
 						VFMADD231PD(v.nth(indexed(column, t, 8), i), w, z[i])
 					}
-					ADDQ(stride, column)
 					ADDQ(U8(8), weight)
 				})
 				for i := range z {
