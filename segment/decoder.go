@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 
@@ -107,7 +108,11 @@ func (d *Decoder) begin(ctx context.Context, seq emission.Sequence, every bool) 
 	if err := d.filter(ctx); err != nil {
 		return err
 	}
-	d.activate(d.negligible(every))
+	if every {
+		d.activate(math.Inf(-1))
+	} else {
+		d.activate(d.leastPosterior() - unseen) // The others change no γ even in its last digit.
+	}
 	d.forgetPaths()
 	return nil
 }

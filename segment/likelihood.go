@@ -113,15 +113,12 @@ func (f *frame) filterBlock() error {
 // unseen is how far, in nats, a term lies below a sum that it cannot change.
 const unseen = 40
 
-// negligible returns a ln w_i below which a component changes no γ(t,k) even in
-// its last digit. The likeliest component's γ(t,k) is at least its relative
-// emission times two of its transitions, over the number of states.
-func (d *Decoder) negligible(every bool) float64 {
-	if every {
-		return math.Inf(-1)
-	}
+// leastPosterior returns a lower bound on every ln γ(t,k). The likeliest component's
+// γ is at least its relative emission times two of its transitions, over the number of states.
+func (d *Decoder) leastPosterior() float64 {
+	const logStates = 8 * math.Ln2 // of MaxStates
 	t := &d.tracks[d.likeliest]
-	return t.logPosterior + t.least + 2*d.components[d.likeliest].logLeast - math.Log(MaxStates) - unseen
+	return t.logPosterior + t.least + 2*d.components[d.likeliest].logLeast - logStates
 }
 
 // activate makes the posterior out of the components whose ln w_i is above threshold.

@@ -94,9 +94,7 @@ func (f *frame) mixScaled() bool {
 		}
 	}
 	kernel.LogPlanes(f.hidden, f.hidden, f.n, kernel.Floor)
-	exact := kernel.ArgMax(f.bytes(&f.pmap), f.hidden) > logLeastPosterior
-	f.has.pmap = exact && !f.sharesNames()
-	return exact
+	return f.leastPosterior() > logLeastPosterior || kernel.ArgMax(f.bytes(&f.pmap), f.hidden) > logLeastPosterior
 }
 
 func (f *frame) mixLogs() {
