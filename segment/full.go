@@ -53,7 +53,7 @@ func (d *Decoder) contends(i int) bool {
 }
 
 // near reports whether a component's bound can change U, given a path's objective.
-func (r *rung) near(bound, objective float64) bool { return bound > objective-unseen*r.alpha }
+func (r *rung) near(bound, objective float64) bool { return bound >= objective-unseen*r.alpha }
 
 // addLane makes room in the round's passes for a task, and returns the pass to add it to.
 func (d *Decoder) addLane(t task) *pass {

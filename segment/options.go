@@ -25,6 +25,8 @@ const (
 	MaxSteps   = 10000
 	MaxKeep    = 64
 	MaxSamples = 1000
+	// LeastAlpha is the least α above 0. Much below it, V is lost in the rounding of P.
+	LeastAlpha = 1e-9
 )
 
 // DefaultCache is what Options.Cache is when it is 0.
@@ -65,16 +67,18 @@ func (o Options) Validate() error {
 		return fmt.Errorf("samples is %d, not between 0 and %d", o.Samples, MaxSamples)
 	case len(o.Keep) > MaxKeep:
 		return fmt.Errorf("keep-alphas has %d values; the limit is %d", len(o.Keep), MaxKeep)
-	case !(o.Alpha >= 0 && o.Alpha <= 1):
-		return fmt.Errorf("alpha is %v, not between 0 and 1", o.Alpha)
+	case !validAlpha(o.Alpha):
+		return fmt.Errorf("alpha is %v, neither 0 nor between %v and 1", o.Alpha, LeastAlpha)
 	}
 	for _, alpha := range o.Keep {
-		if !(alpha >= 0 && alpha <= 1) {
-			return fmt.Errorf("keep-alphas has %v, which is not between 0 and 1", alpha)
+		if !validAlpha(alpha) {
+			return fmt.Errorf("keep-alphas has %v, which is neither 0 nor between %v and 1", alpha, LeastAlpha)
 		}
 	}
 	return nil
 }
+
+func validAlpha(alpha float64) bool { return alpha == 0 || alpha >= LeastAlpha && alpha <= 1 }
 
 // fallbackAlpha is AutoAlpha's choice when the rungs give it nothing to choose by.
 const fallbackAlpha = 0.5

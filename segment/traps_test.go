@@ -116,6 +116,26 @@ func TestRoughSequencesEqualLogSpace(t *testing.T) {
 	}
 }
 
+// Values that take all the digits of a likelihood, and the least α, still give possible paths.
+func TestExtremesGivePossiblePaths(t *testing.T) {
+	for seed := range uint64(300) {
+		model, seq, random := rough(seed)
+		for n := 0; seq.Columns[0].Numbers != nil && n < 3; n++ {
+			seq.Columns[0].Numbers[random.IntN(seq.Length)] = math.Pow(10, 50*random.Float64())
+		}
+		o := Options{Method: [...]Method{Full, Full, Continuation, BestComponent}[seed%4], Prove: seed%16 == 1, Alpha: LeastAlpha, Samples: 1}
+		result := decode(t, newDecoder(t, model, o, 32*random.IntN(3)), seq)
+		for _, rung := range result.Rungs {
+			if !(rung.Objective > minusInf && rung.Gap >= 0 && rung.ExpectedAccuracy < 1+1e-9) {
+				t.Fatalf("seed %d: %+v", seed, rung)
+			}
+		}
+	}
+	if err := (Options{Alpha: LeastAlpha / 2}).Validate(); err == nil {
+		t.Error("an α below the least was accepted")
+	}
+}
+
 func TestImpossibleSequencesSayWhy(t *testing.T) {
 	for want, model := range map[string]*Model{
 		"no state can emit observation 2": mixtureOf(twoStates(1, .5, .5, .5, 1, 1)),
