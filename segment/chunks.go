@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/mixseg/mixseg/segment/emission"
 	"github.com/mixseg/mixseg/segment/kernel"
 )
 
@@ -127,7 +128,7 @@ func (d *Decoder) startSample(s *sample, random *rand.Rand) {
 	for n, i := range d.active {
 		weights[n] = d.tracks[i].posterior
 	}
-	s.random, s.component = random, d.active[pick(random, weights)]
+	s.random, s.component = random, d.active[emission.DrawWeighted(random, weights, kernel.Sum(weights))]
 }
 
 // draw continues a sample through the block. Each state follows the one before
@@ -151,20 +152,7 @@ func (f *frame) draw(dst []uint8, s *sample) {
 				}
 			}
 		}
-		s.state = pick(s.random, weights)
+		s.state = emission.DrawWeighted(s.random, weights, kernel.Sum(weights))
 		dst[t] = uint8(s.state)
 	}
-}
-
-// pick draws an index in proportion to weights.
-func pick(random *rand.Rand, weights []float64) (picked int) {
-	left := random.Float64() * kernel.Sum(weights)
-	for k, weight := range weights {
-		if weight > 0 {
-			if picked, left = k, left-weight; left < 0 {
-				break
-			}
-		}
-	}
-	return picked
 }

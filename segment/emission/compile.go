@@ -127,9 +127,12 @@ func (c *Compiled) NewSampler(component int, rng *rand.Rand) func(states []uint8
 }
 
 // Draw returns an index drawn from the probabilities p. It never returns that of a zero.
-func Draw(rng *rand.Rand, p []float64) int {
-	left, last := rng.Float64(), 0
-	for i, x := range p {
+func Draw(rng *rand.Rand, p []float64) int { return DrawWeighted(rng, p, 1) }
+
+// DrawWeighted is Draw for weights that sum to total.
+func DrawWeighted(rng *rand.Rand, weights []float64, total float64) int {
+	left, last := rng.Float64()*total, 0
+	for i, x := range weights {
 		if x > 0 {
 			if last, left = i, left-x; left < 0 {
 				break
