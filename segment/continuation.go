@@ -2,11 +2,9 @@ package segment
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
-	"github.com/mixseg/mixseg/segment/emission"
 	"github.com/mixseg/mixseg/segment/kernel"
 )
 
@@ -36,8 +34,8 @@ func (d *Decoder) wanted(p *path, n int) bool {
 	return d.options.AutoAlpha || is(d.standard) || slices.ContainsFunc(d.keep, is)
 }
 
-// settle scores the one path of a pass, solving it first unless it is fixed, and
-// writes out its states, so that the pass can be used again.
+// settle scores the one path of a pass, solving it first unless it is fixed.
+// The path is always a new one, never an earlier one with the same scores.
 func (d *Decoder) settle(ctx context.Context, from *pass) (*path, error) {
 	var err error
 	if !from.fixed {
@@ -132,71 +130,4 @@ func (f *frame) sharedScores(y []uint8) kernel.Planes {
 		}
 	}
 	return scores
-}
-
-// bestComponent decodes every rung with the likeliest component alone.
-func (d *Decoder) bestComponent(ctx context.Context) error {
-	d.tasks, d.round = d.tasks[:0], d.round[:0]
-	for n := 1; n < len(d.rungs); n++ {
-		p := d.addLane(task{})
-		p.guide, p.doubtful = byLikeliest, false
-		p.addPure(d.rungs[n].alpha, d.likeliest)
-	}
-	if err := d.solve(ctx, d.round...); err != nil {
-		return err
-	}
-	d.scored = append(append(d.scored[:0], d.fixedPass(byLikeliest, nil)), d.round...)
-	if err := d.score(ctx, d.scored...); err != nil {
-		return err
-	}
-	n := 0
-	for _, from := range d.scored {
-		for _, p := range from.paths[:from.lanes] {
-			d.rungs[n].reset()
-			d.rungs[n].offer(p)
-			n++
-		}
-	}
-	return nil
-}
-
-// Score returns the scores of a given path of hidden states.
-func (d *Decoder) Score(ctx context.Context, seq emission.Sequence, states []uint8) (Scores, error) {
-	p, err := d.given(ctx, seq, states)
-	if err != nil {
-		return Scores{}, err
-	}
-	return d.scoresOf(p, nil), nil
-}
-
-// HybridEM runs the published hybrid-EM at one α from a given path of hidden
-// states, and returns the path at which it stops.
-func (d *Decoder) HybridEM(ctx context.Context, seq emission.Sequence, alpha float64, start []uint8) ([]uint8, Rung, error) {
-	if err := (Options{Alpha: alpha}).Validate(); err != nil {
-		return nil, Rung{}, err
-	}
-	p, err := d.given(ctx, seq, start)
-	if err != nil {
-		return nil, Rung{}, err
-	}
-	r := rung{alpha: alpha}
-	r.offer(p)
-	if err := d.hybridEM(ctx, &r, d.newPass(byShares)); err != nil {
-		return nil, Rung{}, err
-	}
-	return r.best.pass.states, d.rungOf(&r, nil), nil
-}
-
-// given loads a sequence and scores a path through it.
-func (d *Decoder) given(ctx context.Context, seq emission.Sequence, states []uint8) (*path, error) {
-	if len(states) != seq.Length {
-		return nil, fmt.Errorf("the path has %d states for %d observations", len(states), seq.Length)
-	}
-	if t := slices.IndexFunc(states, func(k uint8) bool { return int(k) >= d.states }); t >= 0 {
-		return nil, fmt.Errorf("the path has state %d at step %d, and the model has %d states", states[t], t, d.states)
-	}
-	if err := d.begin(ctx, seq, true); err != nil {
-		return nil, err
-	}
-	return d.settle(ctx, d.fixedPass(byMixture, states))
 }
