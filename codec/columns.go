@@ -32,17 +32,16 @@ func SameName(a, b string) bool {
 // Find returns the index of the column with this name: the exact match, or else the one that
 // differs only in case and outer spaces. If there is none, the error is a [*MissingColumnError].
 func Find(columns []Column, name string) (int, error) {
-	var exact, loose []int
-	for i, c := range columns {
-		if c.Name == name {
-			exact = append(exact, i)
-		} else if SameName(c.Name, name) {
-			loose = append(loose, i)
+	matches := make([]int, 0, 2)
+	for _, loose := range []bool{false, true} {
+		for i := range columns {
+			if columns[i].Name == name || loose && SameName(columns[i].Name, name) {
+				matches = append(matches, i)
+			}
 		}
-	}
-	matches := exact
-	if len(matches) == 0 {
-		matches = loose
+		if len(matches) > 0 {
+			break
+		}
 	}
 	switch {
 	case len(matches) == 0:

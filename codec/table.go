@@ -70,6 +70,13 @@ type Extender interface {
 	Extend(w io.Writer, added []Column) (Writer, error)
 }
 
+// A Releaser is a Table whose memory can serve the next one that is opened. Releasing it is optional.
+type Releaser interface {
+	// Release ends the use of the table, and of every scanner, writer and view made from it.
+	// Its columns and metadata, and the texts that were read from it, stay valid.
+	Release()
+}
+
 // A Padded table can name sequences that have no rows, such as empty FASTA records.
 type Padded interface {
 	// EmptyIDs returns their ids. It is called after a scan has reached the end.

@@ -3,6 +3,7 @@ package parquet
 import (
 	"cmp"
 	"encoding/binary"
+	"math/bits"
 	"sync"
 
 	"github.com/klauspost/compress/s2"
@@ -167,8 +168,7 @@ func (c *chunkWriter) endPage() {
 	if c.direct != nil {
 		write, c.dataAt = c.direct.write, cmp.Or(c.dataAt, c.direct.offset)
 	}
-	c.writePage(write, dataPage, body, plain, record(pageV1, i32(headerValues, c.levels),
-		i32(headerEncoding, encoding), i32(v1DefinitionCoding, encodingRLE), i32(v1RepetitionCoding, encodingRLE)))
+	c.writePage(write, dataPage, c.levels, encoding, body, plain)
 	c.count, c.encodings = c.count+int64(c.levels), c.encodings|1<<encoding
 	c.levels, c.repetitions, c.definitions = 0, c.repetitions[:0], c.definitions[:0]
 }
@@ -189,15 +189,29 @@ func (c *chunkWriter) compression() int {
 }
 
 // writePage writes a page whose body is in two parts. Text, the only kind that is compressed, has no second.
-func (c *chunkWriter) writePage(write func([]byte), kind int, body, more []byte, detail node) {
+func (c *chunkWriter) writePage(write func([]byte), kind, count, encoding int, body, more []byte) {
 	size := len(body) + len(more)
 	if c.compression() == codecSnappy {
 		c.packed = s2.EncodeSnappy(c.packed[:cap(c.packed)], body)
 		body = c.packed
 	}
 	stored := len(body) + len(more)
-	header := record(0, i32(pageType, kind), i32(pageSize, size), i32(pageStoredSize, stored), detail)
-	c.header = header.appendTo(c.header[:0])
+	e := encoder{b: c.header[:0]}
+	e.i32(pageType, kind)
+	e.i32(pageSize, size)
+	e.i32(pageStoredSize, stored)
+	if kind == dictionaryPage {
+		e.open(pageDictionary)
+	} else {
+		e.open(pageV1)
+	}
+	e.i32(headerValues, count)
+	e.i32(headerEncoding, encoding)
+	if kind == dataPage {
+		e.i32(v1DefinitionCoding, encodingRLE)
+		e.i32(v1RepetitionCoding, encodingRLE)
+	}
+	c.header = e.close(2)
 	c.size, c.stored = c.size+int64(len(c.header)+size), c.stored+int64(len(c.header)+stored)
 	write(c.header)
 	write(body)
@@ -209,37 +223,43 @@ func (c *chunkWriter) writePages(out *sink) {
 	if c.encodings&(1<<encodingDictionary) != 0 {
 		values, count := c.values.dictionaryPage()
 		c.dictionaryAt, c.encodings = out.offset, c.encodings|1<<encodingPlain
-		c.writePage(out.write, dictionaryPage, values, nil,
-			record(pageDictionary, i32(headerValues, count), i32(headerEncoding, encodingPlain)))
+		c.writePage(out.write, dictionaryPage, count, encodingPlain, values, nil)
 	}
 	c.dataAt = cmp.Or(c.dataAt, out.offset)
 	c.pages.drain(out)
 }
 
-// describe returns the ColumnChunk of a written chunk, already encoded to keep it off the heap.
-func (c *chunkWriter) describe() node {
-	path := []node{text(0, c.column.Name), text(0, "list"), text(0, "element")}
+// describe appends the ColumnChunk of a written chunk.
+func (c *chunkWriter) describe(b []byte) []byte {
+	e := encoder{b: b}
+	e.i64(chunkOffset, 0)
+	e.open(chunkMeta)
+	e.i32(metaType, physicalType(c.column.Type))
+	encodings := c.encodings | 1<<encodingRLE
+	for e.list(metaEncodings, kindI32, bits.OnesCount(encodings)); encodings != 0; encodings &= encodings - 1 {
+		e.number(int64(bits.TrailingZeros(encodings)))
+	}
+	path := []string{c.column.Name, "list", "element"}
 	if !c.column.List {
 		path = path[:1]
 	}
-	encodings := make([]node, 0, 4)
-	for e := range encodingStreamSplit {
-		if e == encodingRLE || c.encodings&(1<<e) != 0 {
-			encodings = append(encodings, i32(0, e))
-		}
+	e.list(metaPath, kindBinary, len(path))
+	for _, name := range path {
+		e.b = appendBinary(e.b, name)
 	}
-	least, greatest, bounded := c.values.bounds()
-	statistics := []node{i64(statisticsNulls, c.nulls), text(statisticsMax, greatest), text(statisticsMin, least)}
-	if !bounded {
-		statistics = statistics[:1]
-	}
-	meta := append(make([]node, 0, 10),
-		i32(metaType, physicalType(c.column.Type)), list(metaEncodings, kindI32, encodings...),
-		list(metaPath, kindBinary, path...), i32(metaCodec, c.compression()), i64(metaValues, c.count),
-		i64(metaSize, c.size), i64(metaStoredSize, c.stored), i64(metaData, c.dataAt))
+	e.i32(metaCodec, c.compression())
+	e.i64(metaValues, c.count)
+	e.i64(metaSize, c.size)
+	e.i64(metaStoredSize, c.stored)
+	e.i64(metaData, c.dataAt)
 	if c.dictionaryAt > 0 {
-		meta = append(meta, i64(metaDictionary, c.dictionaryAt))
+		e.i64(metaDictionary, c.dictionaryAt)
 	}
-	chunk := record(0, i64(chunkOffset, 0), record(chunkMeta, append(meta, record(metaStatistics, statistics...))...))
-	return node{kind: kindStruct, data: chunk.appendTo(make([]byte, 0, 128))}
+	e.open(metaStatistics)
+	e.i64(statisticsNulls, c.nulls)
+	if least, greatest, bounded := c.values.bounds(); bounded {
+		e.text(statisticsMax, greatest)
+		e.text(statisticsMin, least)
+	}
+	return e.close(3)
 }

@@ -65,7 +65,7 @@ func TestHybridAndDeltaReadBack(t *testing.T) {
 
 func TestExtendingKeepsUnknownFieldsAndDropsForeignSchemas(t *testing.T) {
 	future := record(99, list(1, kindTrue, node{kind: kindByte, n: 1}), node{id: 40, kind: kindDouble, data: []byte("8 bytes.")}, i64(41, -5))
-	footer := withGroups(emptyFooter([]codec.Column{{Name: "x", Type: codec.Int64}}, map[string]string{foreignSchemaKeys[0]: "{}", "mine": "1"}), nil)
+	footer := newFooter([]codec.Column{{Name: "x", Type: codec.Int64}}, map[string]string{foreignSchemaKeys[0]: "{}", "mine": "1"}, nil)
 	var in, out bytes.Buffer
 	sink := newSink(&in)
 	sink.write([]byte(magic))

@@ -27,7 +27,7 @@ func (t *Table) Extend(w io.Writer, added []codec.Column) (codec.Writer, error) 
 func (t *Table) NewPart(w io.Writer, added []codec.Column) codec.Writer {
 	out := newSink(w)
 	out.write([]byte(magic))
-	return newWriter(out, added, t.GroupRows(), func(groups []node) node { return withGroups(emptyFooter(added, nil), groups) })
+	return newWriter(out, added, t.GroupRows(), func(groups []node) node { return newFooter(added, nil, groups) })
 }
 
 // Join writes t extended by parts that together have its row groups, in order. It decodes nothing.
@@ -84,7 +84,7 @@ func copyGroups(out *sink, parts []*Table) (groups []node) {
 func (t *Table) extendFooter(added []codec.Column, addedGroups []node) node {
 	groups := make([]node, len(t.groups))
 	for i, group := range t.groups {
-		var chunks []node
+		chunks := make([]node, 0, len(group.list(groupColumns))+len(added))
 		for _, chunk := range group.list(groupColumns) {
 			// Some readers refuse a file in which only some chunks have page indexes.
 			chunks = append(chunks, chunk.without(chunkOffsetIndex, chunkOffsetIndexLength, chunkColumnIndex, chunkColumnIndexLength))
@@ -94,16 +94,21 @@ func (t *Table) extendFooter(added []codec.Column, addedGroups []node) node {
 			list(groupColumns, kindStruct, append(chunks, more.list(groupColumns)...)...),
 			i64(groupSize, group.int(groupSize)+more.int(groupSize)))
 	}
+	source := record(0, *t.footer.get(fileSchema), *t.footer.get(fileMetadata), *t.footer.get(fileColumnOrders))
+	return withGroups(t.footer, groups, headingFor(added, source, func() []node { return t.extendHeading(added) })...)
+}
+
+func (t *Table) extendHeading(added []codec.Column) []node {
 	elements := slices.Clone(t.footer.list(fileSchema))
 	elements[0] = elements[0].with(i32(elementChildren, len(t.columns)+len(added)))
 	for _, c := range added {
 		elements = appendElements(elements, c)
 	}
-	footer := t.footer.with(list(fileSchema, kindStruct, elements...), list(fileMetadata, kindStruct, t.extendMetadata(added)...))
+	fields := []node{list(fileSchema, kindStruct, elements...), list(fileMetadata, kindStruct, t.extendMetadata(added)...)}
 	if orders := t.footer.list(fileColumnOrders); len(orders) > 0 {
-		footer = footer.with(list(fileColumnOrders, kindStruct, slices.Concat(orders, slices.Repeat(typeOrder, len(added)))...))
+		fields = append(fields, list(fileColumnOrders, kindStruct, slices.Concat(orders, slices.Repeat(typeOrder, len(added)))...))
 	}
-	return withGroups(footer, groups)
+	return fields
 }
 
 func (t *Table) extendMetadata(added []codec.Column) (pairs []node) {

@@ -51,13 +51,16 @@ func (p *pageReader) start(t *Table, meta *node) error {
 		return errors.New("it starts outside the file")
 	}
 	p.chunkEnd = p.offset + min(max(0, meta.int(metaStoredSize)), p.dataEnd)
+	if t.whole != nil {
+		p.unread, p.offset = t.whole[p.offset:p.dataEnd], p.dataEnd
+	}
 	return nil
 }
 
 // fetch makes n bytes unread, or all that the file has left.
 func (p *pageReader) fetch(n int) error {
 	have := len(p.unread)
-	if have >= n {
+	if have >= n || p.offset == p.dataEnd {
 		return nil
 	}
 	need := int64(n - have)

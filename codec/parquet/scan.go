@@ -13,7 +13,7 @@ var sharedBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // Scan implements [codec.Table].
 func (t *Table) Scan(columns []int) (codec.Scanner, error) {
-	s := &scanner{table: t, shared: sharedBuffers.Get().(*[]byte)}
+	s := &scanner{table: t, shared: sharedBuffers.Get().(*[]byte), readers: make([]*columnReader, 0, len(columns))}
 	s.batch.Vectors = make([]codec.Vector, len(columns))
 	for _, c := range columns {
 		if t.leaves[c].Type == codec.Other {

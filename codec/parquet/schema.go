@@ -32,6 +32,7 @@ func parseSchema(elements []node) (leaves []leaf, chunks int, err error) {
 		return nil, 0, errSchema
 	}
 	rest := elements[1:]
+	leaves = make([]leaf, 0, len(rest))
 	for range elements[0].int(elementChildren) {
 		size, first := 0, chunks
 		for open := int64(1); open > 0; size++ {

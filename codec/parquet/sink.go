@@ -19,13 +19,14 @@ type sink struct {
 	err     error
 	block   []byte
 	scratch []byte
+	kept    []byte // parts of the footer
 }
 
 var sinks = sync.Pool{New: func() any { return &sink{block: make([]byte, 0, blockSize)} }}
 
 func newSink(w io.Writer) *sink {
 	s := sinks.Get().(*sink)
-	s.w, s.offset, s.err, s.block = w, 0, nil, s.block[:0]
+	s.w, s.offset, s.err, s.block, s.kept = w, 0, nil, s.block[:0], s.kept[:0]
 	return s
 }
 
@@ -61,6 +62,13 @@ func (s *sink) copy(t *Table, from, to int64) {
 		}
 		from += int64(len(space))
 	}
+}
+
+// keep returns the struct that encode appends, for the footer of this file.
+func (s *sink) keep(encode func([]byte) []byte) node {
+	start := len(s.kept)
+	s.kept = encode(s.kept)
+	return node{kind: kindStruct, data: s.kept[start:]}
 }
 
 // finish ends the file with its footer, and releases the sink.

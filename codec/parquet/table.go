@@ -13,12 +13,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/mixseg/mixseg/codec"
 )
 
 const (
-	tailSize      = 64 << 10 // read at once on opening; a smaller file is not read again
+	wholeSize     = 256 << 10 // a file up to this size is read once, on opening
+	tailSize      = 64 << 10  // what is read of a larger one, to find its footer
 	maxFooterSize = 256 << 20
 	batchBytes    = 1 << 20 // bounds a batch whose rows hold long lists or texts
 )
@@ -26,6 +28,8 @@ const (
 // A Table is an opened Parquet file, or some of its row groups.
 type Table struct {
 	r        io.ReaderAt
+	whole    []byte // the file, if it is small
+	held     *held
 	dataEnd  int64 // where the footer starts
 	footer   node
 	groups   []node // those that have rows
@@ -34,18 +38,38 @@ type Table struct {
 	metadata map[string]string
 }
 
+// held is the memory behind a table's footer, and behind all of a small file.
+type held struct {
+	tail   []byte
+	parser parser
+}
+
+var released = sync.Pool{New: func() any { return new(held) }}
+
+// Release implements [codec.Releaser].
+func (t *Table) Release() {
+	if len(t.held.tail) <= 2*wholeSize {
+		released.Put(t.held)
+	}
+	*t = Table{}
+}
+
 func damaged(format string, args ...any) error {
 	return fmt.Errorf("damaged Parquet file: "+format, args...)
 }
 
 // Open reads a Parquet file's footer. The result is a [*Table].
 func Open(r io.ReaderAt, size int64, _ codec.OpenOptions) (codec.Table, error) {
-	tail := make([]byte, min(size, tailSize))
+	t := &Table{r: r, held: released.Get().(*held)}
+	var tail []byte
+	if size <= wholeSize {
+		tail = resize(&t.held.tail, int(size))
+		t.r, t.whole = bytes.NewReader(tail), tail
+	} else {
+		tail = resize(&t.held.tail, tailSize)
+	}
 	if err := codec.ReadAt(r, tail, size-int64(len(tail))); err != nil {
 		return nil, err
-	}
-	if int64(len(tail)) == size {
-		r = bytes.NewReader(tail)
 	}
 	if bytes.HasSuffix(tail, []byte("PARE")) {
 		return nil, errEncrypted
@@ -57,9 +81,8 @@ func Open(r io.ReaderAt, size int64, _ codec.OpenOptions) (codec.Table, error) {
 	if length > size-12 || length > maxFooterSize {
 		return nil, damaged("its footer claims %d bytes", length)
 	}
-	t := &Table{r: r, dataEnd: size - 8 - length}
-	if length+8 > int64(len(tail)) {
-		tail = make([]byte, length+8)
+	if t.dataEnd = size - 8 - length; length+8 > int64(len(tail)) {
+		tail = resize(&t.held.tail, int(length+8))
 		if err := codec.ReadAt(r, tail, t.dataEnd); err != nil {
 			return nil, err
 		}
@@ -76,15 +99,16 @@ func Open(r io.ReaderAt, size int64, _ codec.OpenOptions) (codec.Table, error) {
 var errEncrypted = errors.New("encrypted Parquet files are not supported; decrypt the file first")
 
 func (t *Table) parseFooter(data []byte) (err error) {
-	if t.footer, _, err = new(parser).parse(data); err != nil {
+	if t.footer, _, err = t.held.parser.parse(data); err != nil {
 		return err
 	}
 	var chunks int
 	if t.leaves, chunks, err = parseSchema(t.footer.list(fileSchema)); err != nil {
 		return err
 	}
-	for _, l := range t.leaves {
-		t.columns = append(t.columns, l.Column)
+	t.columns = make([]codec.Column, len(t.leaves))
+	for i := range t.leaves {
+		t.columns[i] = t.leaves[i].Column
 	}
 	for _, group := range t.footer.list(fileGroups) {
 		rows := group.int(groupRows)

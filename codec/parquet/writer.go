@@ -31,11 +31,11 @@ type writer struct {
 func NewWriter(w io.Writer, columns []codec.Column, metadata map[string]string) codec.Writer {
 	out := newSink(w)
 	out.write([]byte(magic))
-	return newWriter(out, columns, nil, func(groups []node) node { return withGroups(emptyFooter(columns, metadata), groups) })
+	return newWriter(out, columns, nil, func(groups []node) node { return newFooter(columns, metadata, groups) })
 }
 
 func newWriter(out *sink, columns []codec.Column, planned []int64, footer func([]node) node) *writer {
-	w := &writer{out: out, planned: planned, footer: footer}
+	w := &writer{out: out, planned: planned, footer: footer, chunks: make([]*chunkWriter, 0, len(columns))}
 	for _, c := range columns {
 		if c.Type == codec.Other || c.Type == codec.Uint64 {
 			out.err = fmt.Errorf("column %q has a type that cannot be written", c.Name)
@@ -83,7 +83,7 @@ func (w *writer) endGroup() {
 	var size, stored int64
 	for i, c := range w.chunks {
 		c.writePages(w.out)
-		chunks[i], size, stored = c.describe(), size+c.size, stored+c.stored
+		chunks[i], size, stored = w.out.keep(c.describe), size+c.size, stored+c.stored
 		c.start()
 	}
 	w.groups, w.rows = append(w.groups, record(0, list(groupColumns, kindStruct, chunks...),

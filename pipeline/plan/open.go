@@ -13,7 +13,7 @@ import (
 	"github.com/mixseg/mixseg/schemas"
 )
 
-// Read opens the files of a unit, in their order, and calls use with them. options.Name is filled in for each.
+// Read opens the files of a unit, in their order, and calls use with them. The tables last only until use returns.
 //
 // It fails if a file is no longer the one that was planned. A panic becomes an error, and a fault of the storage
 // is returned in place of whatever error it led to.
@@ -53,5 +53,14 @@ func Read(ctx context.Context, st *store.Store, parent string, unit schemas.Unit
 		}
 		sources[i] = codec.Source{Name: input.Path, Table: table, Keys: discover.Keys(place)}
 	}
-	return use(sources)
+	opened := slices.Clone(sources) // use may put views in their place
+	if err := use(sources); err != nil {
+		return err
+	}
+	for _, source := range opened {
+		if table, ok := source.Table.(codec.Releaser); ok {
+			table.Release()
+		}
+	}
+	return nil
 }
