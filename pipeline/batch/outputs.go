@@ -5,7 +5,6 @@ import (
 	"os"
 	"path"
 	"strings"
-	"sync"
 
 	"github.com/mixseg/mixseg/pipeline/discover"
 	"github.com/mixseg/mixseg/pipeline/plan"
@@ -72,8 +71,10 @@ func (b *Batch) recorded() map[string]bool {
 
 // sweep removes what killed workers left of the batch's files. Other programs may be uploading to the place too.
 func (b *Batch) sweep(ctx context.Context) error {
-	recorded := sync.OnceValue(b.recorded)
-	return b.store.Sweep(ctx, b.Place, func(name string) bool { return topFolder(name) == recordFolder || recorded()[name] })
+	recorded := b.recorded()
+	return b.store.Sweep(ctx, b.Place, func(name string) bool {
+		return recorded[name] || topFolder(name) == recordFolder && path.Ext(name) != ""
+	})
 }
 
 // remove deletes files of the place, and the local folders that this leaves empty.

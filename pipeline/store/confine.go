@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
 )
 
@@ -15,6 +14,7 @@ type tree interface {
 	OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error)
 	OpenRoot(name string) (*os.Root, error)
 	Stat(name string) (fs.FileInfo, error)
+	Lstat(name string) (fs.FileInfo, error)
 	MkdirAll(name string, perm fs.FileMode) error
 	Rename(from, to string) error
 	Remove(name string) error
@@ -28,6 +28,7 @@ func (anywhere) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, err
 }
 func (anywhere) OpenRoot(name string) (*os.Root, error)       { return os.OpenRoot(name) }
 func (anywhere) Stat(name string) (fs.FileInfo, error)        { return os.Stat(name) }
+func (anywhere) Lstat(name string) (fs.FileInfo, error)       { return os.Lstat(name) }
 func (anywhere) MkdirAll(name string, perm fs.FileMode) error { return os.MkdirAll(name, perm) }
 func (anywhere) Rename(from, to string) error                 { return os.Rename(from, to) }
 func (anywhere) Remove(name string) error                     { return os.Remove(name) }
@@ -40,6 +41,9 @@ const (
 	changing        // a link in the last position is replaced or removed, not followed
 	creating        // as changing, and a missing root is made
 )
+
+// A way is a disk's within or its beside.
+type way func(place string, how access, do func(t tree, name string) error) error
 
 // within calls do with a tree and the name of place in it. After a failure it
 // may call do again.
@@ -94,58 +98,10 @@ func (d *disk) inRoot(place string, how access, do func(t tree, name string) err
 	return do(root, filepath.Clean(name))
 }
 
-// openFolders keeps the folders that a job has lately written to, which makes
-// each of its many small files cost one system call a step.
-type openFolders struct {
-	mu    sync.Mutex
-	roots map[string]*os.Root
-}
-
-const mostOpenFolders = 8
-
-func (o *openFolders) closeAll() {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	for _, root := range o.roots {
-		root.Close()
-	}
-	clear(o.roots)
-}
-
-// beside is within for making and moving files, through an open folder if that works.
-func (d *disk) beside(place string, how access, do func(t tree, name string) error) error {
-	if d.recent != nil {
-		if folder := d.openFolder(filepath.Dir(place)); folder != nil && do(folder, filepath.Base(place)) == nil {
-			return nil
-		}
-	}
-	return d.within(place, how, do)
-}
-
-func (d *disk) openFolder(place string) *os.Root {
-	o := d.recent
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	folder := o.roots[place]
-	if folder == nil && d.within(place, reading, func(t tree, name string) (err error) {
-		folder, err = t.OpenRoot(name)
-		return err
-	}) == nil {
-		for other, root := range o.roots {
-			if len(o.roots) == mostOpenFolders {
-				root.Close()
-				delete(o.roots, other)
-			}
-		}
-		o.roots[place] = folder
-	}
-	return folder
-}
-
 // openFile opens without blocking, so that a named pipe cannot hang a worker.
-func (d *disk) openFile(place string, flag int) (f *os.File, err error) {
-	err = d.within(place, reading, func(t tree, name string) error {
-		f, err = t.OpenFile(name, flag|syscall.O_NONBLOCK, 0)
+func openFile(through way, place string) (f *os.File, err error) {
+	err = through(place, reading, func(t tree, name string) error {
+		f, err = t.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 		return err
 	})
 	return f, err

@@ -43,7 +43,7 @@ func (d *disk) stat(_ context.Context, place string) (Info, error) {
 }
 
 func (d *disk) open(_ context.Context, place string) (source, Info, error) {
-	f, err := d.openFile(place, os.O_RDONLY)
+	f, err := openFile(d.beside, place)
 	if err != nil {
 		return nil, Info{}, err
 	}
@@ -63,7 +63,7 @@ func (d *disk) remove(_ context.Context, place string) error {
 }
 
 func (d *disk) readDir(folder string) (entries []fs.DirEntry, self fs.FileInfo, err error) {
-	f, err := d.openFile(folder, os.O_RDONLY)
+	f, err := openFile(d.within, folder)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -115,22 +115,41 @@ func (d *disk) list(ctx context.Context, folder string, descend func(string) boo
 
 // sweep follows links only directly below folder, where a table's
 // folder may be a link to another disk.
-func (d *disk) sweep(ctx context.Context, folder string, _ func(string) bool) error {
-	var walk func(folder string, depth int) error
-	walk = func(folder string, depth int) error {
-		entries, _, err := d.readDir(folder)
-		for _, entry := range entries {
-			switch place := filepath.Join(folder, entry.Name()); {
-			case isTemporary(entry.Name()):
-				err = errors.Join(err, ignoreMissing(d.remove(ctx, place)))
-			case entry.IsDir(), depth == 0 && entry.Type()&fs.ModeSymlink != 0:
+func (d *disk) sweep(ctx context.Context, folder string, own func(string) bool) error {
+	var walk func(rel string) error
+	walk = func(rel string) error {
+		f, err := openFile(d.within, Join(folder, rel))
+		if err != nil {
+			return err
+		}
+		names, err := f.Readdirnames(-1)
+		f.Close()
+		for _, name := range names {
+			below := rel + name
+			if isTemporary(name) {
+				err = errors.Join(err, ignoreMissing(d.remove(ctx, Join(folder, below))))
+			} else if own(below) {
+				continue
+			} else if mode := d.mode(Join(folder, below)); mode.IsDir() || rel == "" && mode&fs.ModeSymlink != 0 {
 				// What cannot be entered, such as lost+found, was not written to.
-				if e := walk(place, depth+1); entry.IsDir() && !errors.Is(e, fs.ErrPermission) {
+				if e := walk(below + "/"); mode.IsDir() && !errors.Is(e, fs.ErrPermission) {
 					err = errors.Join(err, ignoreMissing(e))
 				}
 			}
 		}
 		return err
 	}
-	return walk(folder, 0)
+	return walk("")
+}
+
+// mode does not follow a link. It is zero for what cannot be seen.
+func (d *disk) mode(place string) (mode fs.FileMode) {
+	_ = d.within(place, changing, func(t tree, name string) error {
+		info, err := t.Lstat(name)
+		if err == nil {
+			mode = info.Mode()
+		}
+		return err
+	})
+	return mode
 }

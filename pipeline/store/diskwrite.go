@@ -63,7 +63,8 @@ func (d *disk) create(_ context.Context, place string) (draft, error) {
 }
 
 func (w *diskDraft) sibling(name string) string {
-	return filepath.Join(filepath.Dir(name), w.temporary)
+	folder, _ := filepath.Split(name)
+	return folder + w.temporary
 }
 
 // use calls do with the names of the temporary and of its target.
@@ -97,7 +98,8 @@ const manyFiles = 32
 func durably(drafts []*diskDraft, rename func() error) error {
 	folders := map[string]*disk{}
 	for _, w := range drafts {
-		folders[filepath.Dir(w.place)] = w.disk
+		folder, _ := filepath.Split(w.place)
+		folders[folder] = w.disk
 	}
 	if len(drafts) >= manyFiles && syncFileSystems(folders) == nil {
 		if err := rename(); err != nil {
@@ -122,7 +124,7 @@ func durably(drafts []*diskDraft, rename func() error) error {
 		return err
 	}
 	for folder, d := range folders {
-		if f, err := d.openFile(folder, os.O_RDONLY); err == nil {
+		if f, err := openFile(d.within, folder); err == nil {
 			_ = f.Sync() // Windows and some network file systems cannot flush a folder
 			f.Close()
 		}
@@ -143,7 +145,7 @@ func (d *disk) swap(ctx context.Context, place string, old, data []byte) error {
 		return err
 	}
 	return durably([]*diskDraft{w.(*diskDraft)}, func() error {
-		if folder, err := d.openFile(filepath.Dir(place), os.O_RDONLY); err == nil {
+		if folder, err := openFile(d.within, filepath.Dir(place)); err == nil {
 			defer folder.Close()
 			lock(folder)
 		}

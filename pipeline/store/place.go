@@ -37,14 +37,13 @@ func IsS3(place string) bool { return strings.HasPrefix(place, s3Scheme) }
 
 // Join appends slash-separated paths to a place.
 func Join(place string, paths ...string) string {
-	rest := path.Join(paths...)
-	switch {
-	case !IsS3(place):
-		return filepath.Join(place, filepath.FromSlash(rest))
-	case rest == "" || rest == ".":
-		return place
+	if !IsS3(place) {
+		return filepath.Join(place, filepath.FromSlash(strings.Join(paths, "/")))
 	}
-	return place + "/" + rest
+	if rest := path.Join(paths...); rest != "" && rest != "." {
+		return place + "/" + rest
+	}
+	return place
 }
 
 // Dir returns the folder that holds place. A bucket is its own folder, as the

@@ -11,7 +11,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -67,7 +66,7 @@ func Confined(texts ...string) (*Store, error) {
 // Session returns the store as one job uses it, until end. It calls alive at
 // each request, read and write, so that a slow job can be told from a hung one.
 func (s *Store) Session(alive func()) (session *Store, end func()) {
-	recent := &openFolders{roots: map[string]*os.Root{}}
+	recent := &openFolders{byPlace: map[string]*openFolder{}}
 	return &Store{&disk{s.disk.roots, recent}, s.s3, alive}, recent.closeAll
 }
 
@@ -111,9 +110,9 @@ func (s *Store) List(ctx context.Context, folder string, descend func(rel string
 	return files, failure("list", folder, err)
 }
 
-// ReadFile returns the whole of a small file.
+// ReadFile returns the whole of a small file. Unlike Open in a session, it notices a folder that has just been replaced.
 func (s *Store) ReadFile(ctx context.Context, place string) ([]byte, error) {
-	f, err := s.Open(ctx, place)
+	f, err := (&Store{&disk{roots: s.disk.roots}, s.s3, s.alive}).Open(ctx, place)
 	if err != nil {
 		return nil, err
 	}
@@ -147,8 +146,8 @@ func (s *Store) Remove(ctx context.Context, place string) error {
 // Sweep deletes what killed writers left below folder: temporary files and
 // unfinished uploads. A writer that is still at work there gets a passing error.
 //
-// An upload does not say which program began it, so only those go for whose
-// slash-separated path from folder own is true.
+// own says whether a slash-separated path from folder is that of one of the caller's
+// files. An upload does not say which program began it, so only those of such files go.
 func (s *Store) Sweep(ctx context.Context, folder string, own func(rel string) bool) error {
 	return failure("clean", folder, ignoreMissing(s.backend(folder).sweep(ctx, folder, own)))
 }

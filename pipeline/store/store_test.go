@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"math/rand/v2"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -166,10 +167,10 @@ var contract = map[string]func(*testing.T, bed){
 		b.want("d1/0777", []byte("d1/0777"))
 	},
 	"a sweep removes what a killed writer left": func(t *testing.T, b bed) {
-		check(t, b.Sweep(t.Context(), b.at("none"), everything))
+		check(t, b.Sweep(t.Context(), b.at("none"), namedF))
 		b.put("t/.mine.tmp", nil)
 		w := b.begin(t.Context(), "t/k=v/f", noise(9<<20))
-		check(t, b.Sweep(t.Context(), b.root, everything))
+		check(t, b.Sweep(t.Context(), b.root, namedF))
 		if err := store.Commit(w); !store.IsPassing(err) {
 			t.Errorf("the swept writer got %v", err)
 		}
@@ -249,7 +250,7 @@ var contract = map[string]func(*testing.T, bed){
 			_, listErr := b.List(ctx, place, nil)
 			_, readErr := b.ReadFile(ctx, place)
 			for i, err := range []error{
-				statErr, listErr, readErr, b.WriteFile(ctx, place, nil), b.Swap(ctx, place, nil, nil), b.Remove(ctx, place), b.Sweep(ctx, place, everything),
+				statErr, listErr, readErr, b.WriteFile(ctx, place, nil), b.Swap(ctx, place, nil, nil), b.Remove(ctx, place), b.Sweep(ctx, place, namedF),
 			} {
 				if !errors.Is(err, store.ErrOutside) && !strings.Contains(fmt.Sprint(err), `without ".."`) {
 					t.Errorf("step %d on %s: %v", i, place, err)
@@ -259,7 +260,7 @@ var contract = map[string]func(*testing.T, bed){
 	},
 }
 
-func everything(string) bool { return true }
+func namedF(rel string) bool { return path.Base(rel) == "f" }
 
 func runContract(t *testing.T, prepare func(*testing.T) bed) {
 	for name, test := range contract {

@@ -11,7 +11,7 @@ import (
 func syncFileSystems(folders map[string]*disk) error {
 	flushed := map[any]bool{}
 	for folder, d := range folders {
-		f, err := d.openFile(folder, os.O_RDONLY)
+		f, err := openFile(d.within, folder)
 		if err != nil {
 			return failure("write", folder, err)
 		}
