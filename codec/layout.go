@@ -42,6 +42,7 @@ func (r Request) Check(source Source) (_ *Layout, err error) {
 	l := &Layout{table: source.Keyed(), Order: Column{Type: Int64}}
 	_, l.records = source.Table.(Padded)
 	columns := l.table.Columns()
+	l.Scanned = make([]int, 0, len(r.Inputs)+2)
 	if l.ID, err = idColumns(columns, r.ID); err != nil {
 		return nil, err
 	}

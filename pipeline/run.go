@@ -24,8 +24,9 @@ const RunKind = "run"
 // A run is a model with the options of submit run.
 type run struct {
 	*align.Aligner
-	tables []string
-	open   codec.OpenOptions
+	tables  []string
+	columns map[string][]string // that each table gains
+	open    codec.OpenOptions
 
 	mu    sync.Mutex
 	first map[bool]string // an input that is Arrow, and one that is not
@@ -33,8 +34,17 @@ type run struct {
 
 func newRun(model *modelfile.File, options schemas.RunOptions) (*run, error) {
 	aligner, err := align.New(model.Mixture, options)
-	open := codec.OptionsFor(model.Mixture.Inputs(), options.ID, options.Order, model.Recipe)
-	return &run{Aligner: aligner, tables: options.Tables, open: open, first: map[bool]string{}}, err
+	if err != nil {
+		return nil, err
+	}
+	r := &run{
+		Aligner: aligner, tables: options.Tables, columns: map[string][]string{}, first: map[bool]string{},
+		open: codec.OptionsFor(model.Mixture.Inputs(), options.ID, options.Order, model.Recipe),
+	}
+	for _, table := range r.tables {
+		r.columns[table] = aligner.Columns(table)
+	}
+	return r, nil
 }
 
 // RunRequest returns the part of a request that says how to segment.
@@ -68,12 +78,12 @@ func (r *run) inspect(source codec.Source, unit *schemas.Unit) error {
 	file.Outputs = make(map[string]string, len(r.tables))
 	from := format.Of(source.Name)
 	for _, table := range r.tables {
-		columns, keepsFormat := r.Columns(table), from == format.Parquet
+		columns, keepsFormat := r.columns[table], from == format.Parquet
 		if table == schemas.Alignments {
 			if err := r.oneFormat(source.Name, from == format.Arrow); err != nil {
 				return err
 			}
-			keepsFormat, columns = keepsFormat || from == format.Arrow, slices.Clip(columns)
+			keepsFormat, columns = keepsFormat || from == format.Arrow, slices.Grow(slices.Clip(columns), len(source.Table.Columns()))
 			for _, column := range source.Table.Columns() {
 				columns = append(columns, column.Name)
 			}
@@ -128,10 +138,15 @@ func prepareRun(header *schemas.BatchHeader) (*batch.Work, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &batch.Work{Open: r.open, Run: r.segment, Assemble: r.Assemble}, nil
+	return &batch.Work{ForJob: func() (*batch.Work, func()) {
+		series, end := r.Series()
+		return &batch.Work{Open: r.open, Run: segmenter{series}.segment, Assemble: r.Assemble}, end
+	}}, nil
 }
 
-func (r *run) segment(ctx context.Context, t *batch.Task) (schemas.Summary, error) {
+type segmenter struct{ *align.Aligner }
+
+func (s segmenter) segment(ctx context.Context, t *batch.Task) (schemas.Summary, error) {
 	job := align.Job{Borrow: t.Worker.Borrow, Advance: t.Advance}
 	for i, source := range t.Sources {
 		input := align.Input{Source: source}
@@ -145,5 +160,5 @@ func (r *run) segment(ctx context.Context, t *batch.Task) (schemas.Summary, erro
 		}
 		job.Inputs = append(job.Inputs, input)
 	}
-	return r.Run(ctx, job)
+	return s.Run(ctx, job)
 }

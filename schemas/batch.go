@@ -111,7 +111,7 @@ func (u Unit) Name() string {
 
 // Outputs lists the unit's output files, in order.
 func (u Unit) Outputs() []string {
-	var names []string
+	names := make([]string, 0, len(Tables)*len(u.Files))
 	for _, file := range u.Files {
 		for _, name := range file.Outputs {
 			names = append(names, name)

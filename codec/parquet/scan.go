@@ -9,17 +9,23 @@ import (
 	"github.com/mixseg/mixseg/codec"
 )
 
-var sharedBuffers = sync.Pool{New: func() any { return new([]byte) }}
+// scanBuffers is the memory that a scanner has beside its columns'.
+type scanBuffers struct {
+	page    []byte
+	vectors []codec.Vector
+}
+
+var sharedBuffers = sync.Pool{New: func() any { return new(scanBuffers) }}
 
 // Scan implements [codec.Table].
 func (t *Table) Scan(columns []int) (codec.Scanner, error) {
-	s := &scanner{table: t, shared: sharedBuffers.Get().(*[]byte), readers: make([]*columnReader, 0, len(columns))}
-	s.batch.Vectors = make([]codec.Vector, len(columns))
+	s := &scanner{table: t, shared: sharedBuffers.Get().(*scanBuffers), readers: make([]*columnReader, 0, len(columns))}
+	s.shared.vectors, s.batch.Vectors = codec.Extend(s.shared.vectors[:0], len(columns))
 	for _, c := range columns {
 		if t.leaves[c].Type == codec.Other {
 			return nil, fmt.Errorf("column %q is nested and cannot be read", t.leaves[c].Name)
 		}
-		s.readers = append(s.readers, newColumnReader(&t.leaves[c], s.shared))
+		s.readers = append(s.readers, newColumnReader(&t.leaves[c], &s.shared.page))
 	}
 	return s, nil
 }
@@ -28,7 +34,7 @@ func (t *Table) Scan(columns []int) (codec.Scanner, error) {
 type scanner struct {
 	table     *Table
 	readers   []*columnReader
-	shared    *[]byte
+	shared    *scanBuffers
 	group     int   // the next one
 	left      int64 // rows in the current one
 	batchRows int64

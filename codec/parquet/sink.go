@@ -19,14 +19,16 @@ type sink struct {
 	err     error
 	block   []byte
 	scratch []byte
-	kept    []byte // parts of the footer
+	// kept and nodes hold parts of the footer.
+	kept  []byte
+	nodes []node
 }
 
 var sinks = sync.Pool{New: func() any { return &sink{block: make([]byte, 0, blockSize)} }}
 
 func newSink(w io.Writer) *sink {
 	s := sinks.Get().(*sink)
-	s.w, s.offset, s.err, s.block, s.kept = w, 0, nil, s.block[:0], s.kept[:0]
+	s.w, s.offset, s.err, s.block, s.kept, s.nodes = w, 0, nil, s.block[:0], s.kept[:0], s.nodes[:0]
 	return s
 }
 

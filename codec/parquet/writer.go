@@ -79,7 +79,8 @@ func (w *writer) endGroup() {
 	for _, c := range w.chunks {
 		c.endPage()
 	}
-	chunks := make([]node, len(w.chunks))
+	var chunks []node
+	w.out.nodes, chunks = codec.Extend(w.out.nodes, len(w.chunks))
 	var size, stored int64
 	for i, c := range w.chunks {
 		c.writePages(w.out)

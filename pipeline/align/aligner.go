@@ -28,8 +28,8 @@ type Aligner struct {
 	added              []codec.Column // to the alignments table, where a row is an observation
 	states, components *codec.Dictionary
 
-	decoders freeList[segment.Decoder]
-	bundles  freeList[bundle]
+	decoders *freeList[segment.Decoder]
+	bundles  *freeList[bundle]
 }
 
 // New checks the options. Its errors name the flag at fault.
@@ -43,6 +43,7 @@ func New(mixture *segment.Mixture, o schemas.RunOptions) (*Aligner, error) {
 		request:    codec.Request{ID: o.ID, Order: o.Order, Inputs: mixture.Inputs()},
 		states:     &codec.Dictionary{Values: mixture.Names()},
 		components: &codec.Dictionary{Values: mixture.Components()},
+		decoders:   &freeList[segment.Decoder]{}, bundles: &freeList[bundle]{},
 	}
 	if err := a.decoding.Validate(); err != nil {
 		return nil, fmt.Errorf("--%w", err)

@@ -23,6 +23,7 @@ func segmentColumns(position codec.Column) []codec.Column {
 // segmentRows cuts paths into segments as their chunks come, and holds the rows for them.
 type segmentRows struct {
 	source, id, start, end, first, last, state, confidence codec.Vector
+	view                                                   codec.Batch // of those
 
 	// observations counts those in each state.
 	observations [segment.MaxStates]int64

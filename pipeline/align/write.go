@@ -67,7 +67,8 @@ func (r *run) writeBlock(b *bundle) error {
 }
 
 func (r *run) writeSegments(b *bundle) error {
-	batch := codec.Batch{Rows: len(b.segments.start.Ints)}
+	batch := &b.segments.view
+	batch.Rows, batch.Vectors = len(b.segments.start.Ints), batch.Vectors[:0]
 	b.segments.source.Codes = codec.Repeat(b.segments.source.Codes, 0, batch.Rows)
 	for _, v := range b.segments.vectors() {
 		batch.Vectors = append(batch.Vectors, *v)
@@ -76,7 +77,7 @@ func (r *run) writeSegments(b *bundle) error {
 	if !b.reported {
 		return nil
 	}
-	return r.segments.write(b.source, &batch)
+	return r.segments.write(b.source, batch)
 }
 
 func (r *run) writeDiagnostics(b *bundle) (err error) {

@@ -100,6 +100,11 @@ func (j *job) run(ctx context.Context) error {
 	if j.work, err = live.work(); err != nil {
 		return err
 	}
+	if j.work.ForJob != nil {
+		var end func()
+		j.work, end = j.work.ForJob()
+		defer end()
+	}
 	if j.Shard > 0 {
 		return j.runShard(ctx)
 	}
@@ -158,11 +163,12 @@ func (j *job) create(ctx context.Context, file schemas.UnitFile) (map[string]io.
 	}
 	writers := make(map[string]io.Writer, len(file.Outputs))
 	for table, name := range file.Outputs {
-		w, err := j.store.Create(ctx, j.at(name))
+		place := j.at(name)
+		w, err := j.store.Create(ctx, place)
 		if err != nil {
 			return nil, err
 		}
-		out := &output{Writer: w, place: j.at(name)}
+		out := &output{Writer: w, place: place}
 		writers[table], j.staged = out, append(j.staged, out)
 	}
 	return writers, nil

@@ -23,6 +23,8 @@ type Work struct {
 	Run func(context.Context, *Task) (schemas.Summary, error)
 	// Assemble joins what the shards wrote of one table. Only a kind whose Request has Cut needs it.
 	Assemble func(w io.Writer, table string, input codec.Table, parts []codec.Table) error
+	// ForJob, if not nil, gives each job a Work of its own, which may keep things from one unit to the next until end.
+	ForJob func() (work *Work, end func())
 }
 
 // A Task is a unit, with its files open.
