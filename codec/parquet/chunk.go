@@ -147,10 +147,18 @@ func (c *chunkWriter) addValues(v *codec.Vector, from, to int) {
 	}
 }
 
+// endPage ends the open page, which has levels.
 func (c *chunkWriter) endPage() {
-	if c.levels == 0 {
-		return
+	body, plain, encoding := c.encodePage()
+	write := c.pages.write
+	if c.direct != nil {
+		write, c.dataAt = c.direct.write, cmp.Or(c.dataAt, c.direct.offset)
 	}
+	c.writeDataPage(write, encoding, body, plain)
+}
+
+// encodePage returns the open page in two parts.
+func (c *chunkWriter) encodePage() (_, plain []byte, encoding int) {
 	body, width := c.body[:0], uint(1)
 	if c.column.List {
 		body, width = setSize(appendHybrid(append(body, 0, 0, 0, 0), c.repetitions, 1), 0), 2
@@ -162,14 +170,14 @@ func (c *chunkWriter) endPage() {
 		c.definitions = codec.Repeat(c.definitions, c.valueLevel(), c.levels-len(c.definitions))
 		body = appendHybrid(body, c.definitions, width)
 	}
-	body, plain, encoding := c.values.endPage(setSize(body, start))
-	c.body = body
-	write := c.pages.write
-	if c.direct != nil {
-		write, c.dataAt = c.direct.write, cmp.Or(c.dataAt, c.direct.offset)
-	}
+	c.body, plain, encoding = c.values.endPage(setSize(body, start))
+	c.encodings |= 1 << encoding
+	return c.body, plain, encoding
+}
+
+func (c *chunkWriter) writeDataPage(write func([]byte), encoding int, body, plain []byte) {
 	c.writePage(write, dataPage, c.levels, encoding, body, plain)
-	c.count, c.encodings = c.count+int64(c.levels), c.encodings|1<<encoding
+	c.count += int64(c.levels)
 	c.levels, c.repetitions, c.definitions = 0, c.repetitions[:0], c.definitions[:0]
 }
 
@@ -218,15 +226,29 @@ func (c *chunkWriter) writePage(write func([]byte), kind, count, encoding int, b
 	write(more)
 }
 
-// writePages writes the chunk, whose last page has ended.
+// writePages ends the chunk, and writes what it still holds. An only page does not go by way of the spool.
 func (c *chunkWriter) writePages(out *sink) {
+	if c.count == 0 && c.levels > 0 {
+		body, plain, encoding := c.encodePage()
+		c.writeDictionary(out)
+		c.writeDataPage(out.write, encoding, body, plain)
+		return
+	}
+	if c.levels > 0 {
+		c.endPage()
+	}
+	c.writeDictionary(out)
+	c.pages.drain(out)
+}
+
+// writeDictionary writes the chunk's dictionary page, if any, before its other pages.
+func (c *chunkWriter) writeDictionary(out *sink) {
 	if c.encodings&(1<<encodingDictionary) != 0 {
 		values, count := c.values.dictionaryPage()
 		c.dictionaryAt, c.encodings = out.offset, c.encodings|1<<encodingPlain
 		c.writePage(out.write, dictionaryPage, count, encodingPlain, values, nil)
 	}
 	c.dataAt = cmp.Or(c.dataAt, out.offset)
-	c.pages.drain(out)
 }
 
 // describe appends the ColumnChunk of a written chunk.

@@ -64,7 +64,7 @@ type numberDictionary struct {
 	values    []int64
 	kept      int // of those, the ones that finished pages use
 	abandoned bool
-	recent    recentNumbers
+	recent    *recentNumbers
 }
 
 // recentNumbers is a cache of entries by the hash of their number. An entry is stored plus one.
@@ -75,10 +75,7 @@ type recentNumbers struct {
 
 const recentBits = 9
 
-func (d *numberDictionary) reset() {
-	d.values, d.kept, d.abandoned = d.values[:0], 0, false
-	clear(d.recent.entries[:])
-}
+func (d *numberDictionary) reset() { d.values, d.kept, d.abandoned = d.values[:0], 0, false }
 
 // pays reports whether the open page, with this many values, repeats enough of them.
 func (d *numberDictionary) pays(values int) bool { return len(d.values)-d.kept <= values/4+1 }
@@ -88,6 +85,12 @@ func (d *numberDictionary) encode(entries []uint16, words []int64) ([]uint16, bo
 	n := len(d.values)
 	if n+len(words) >= 1<<16 {
 		return entries, false
+	}
+	if n == 0 {
+		if d.recent == nil {
+			d.recent = new(recentNumbers)
+		}
+		clear(d.recent.entries[:])
 	}
 	count := len(words)
 	if codec.RunLength(words) == count {

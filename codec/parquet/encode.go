@@ -50,8 +50,15 @@ func (w *valueWriter) add(v *codec.Vector, from, to int) {
 	}
 }
 
+// fewWords is the number of values below which a dictionary is not worth trying.
+const fewWords = 256
+
 func (w *valueWriter) addWords(words []int64) {
-	if !w.numbers.abandoned {
+	if d := &w.numbers; !d.abandoned && (len(d.values) > 0 || len(w.words)+len(words) >= fewWords) {
+		if len(w.words) > 0 {
+			w.entries, _ = d.encode(w.entries, w.words)
+			w.words = w.words[:0]
+		}
 		var ok bool
 		const trial = 1024 // values that show whether the dictionary pays
 		if w.entries, ok = w.numbers.encode(w.entries, words); ok {
@@ -92,7 +99,7 @@ func (w *valueWriter) addTexts(v *codec.Vector, from, to int) {
 
 // endPage appends the open page's values to b, or returns them as plain if they need no encoding.
 func (w *valueWriter) endPage(b []byte) (_, plain []byte, encoding int) {
-	if !w.numbers.pays(len(w.entries)) {
+	if len(w.words) > 0 || !w.numbers.pays(len(w.entries)) {
 		w.dropDictionary()
 	}
 	words, entries, singles, codes, small := w.words, w.entries, w.singles, w.codes, w.small

@@ -77,7 +77,9 @@ func (w *writer) Write(batch *codec.Batch) error {
 
 func (w *writer) endGroup() {
 	for _, c := range w.chunks {
-		c.endPage()
+		if c.direct != nil && c.levels > 0 {
+			c.endPage()
+		}
 	}
 	var chunks []node
 	w.out.nodes, chunks = codec.Extend(w.out.nodes, len(w.chunks))

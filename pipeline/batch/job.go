@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -110,6 +111,8 @@ func (j *job) run(ctx context.Context) error {
 	}
 	results := make(map[string]schemas.UnitResult, len(j.Units))
 	for _, unit := range j.Units {
+		// Go's monitor takes a goroutine that never yields between its system calls for stuck, and polls it without rest.
+		runtime.Gosched()
 		if results[unit.Name()], err = j.stage(ctx, unit, j.runner(ctx, unit.Work, nil)); err != nil {
 			return err
 		}
