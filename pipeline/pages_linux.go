@@ -3,6 +3,8 @@ package pipeline
 import (
 	"runtime"
 	"runtime/debug"
+	"strings"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -12,6 +14,9 @@ import (
 // addresses of a block that is freed untouched.
 func preferHugePages() {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
-	_ = unix.Madvise(make([]byte, 512<<20), unix.MADV_HUGEPAGE) // only advice
+	var block strings.Builder // Unlike make, it does not clear its memory.
+	block.Grow(512 << 20)
+	block.WriteByte(0)
+	_ = unix.Madvise(unsafe.Slice(unsafe.StringData(block.String()), block.Cap()), unix.MADV_HUGEPAGE) // only advice
 	runtime.GC()
 }
