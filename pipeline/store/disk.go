@@ -15,8 +15,8 @@ var errNotFile = errors.New("not a regular file")
 
 // disk is the backend for local and mounted file systems.
 type disk struct {
-	roots  roots
-	recent *openFolders // nil outside a session
+	roots roots
+	kept  *openFolders // nil outside a session or a walk
 }
 
 func diskInfo(place string, info fs.FileInfo) Info {
@@ -63,7 +63,7 @@ func (d *disk) remove(_ context.Context, place string) error {
 }
 
 func (d *disk) readDir(folder string) (entries []fs.DirEntry, self fs.FileInfo, err error) {
-	f, err := openFile(d.within, folder)
+	f, err := openFile(d.beside, folder)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -75,6 +75,8 @@ func (d *disk) readDir(folder string) (entries []fs.DirEntry, self fs.FileInfo, 
 }
 
 func (d *disk) list(ctx context.Context, folder string, descend func(string) bool) ([]Info, error) {
+	d, end := d.keepingFolders()
+	defer end()
 	var files []Info
 	var walk func(rel string, linked bool, parents []fs.FileInfo) error
 	walk = func(rel string, linked bool, parents []fs.FileInfo) error {
@@ -116,9 +118,11 @@ func (d *disk) list(ctx context.Context, folder string, descend func(string) boo
 // sweep follows links only directly below folder, where a table's
 // folder may be a link to another disk.
 func (d *disk) sweep(ctx context.Context, folder string, own func(string) bool) error {
+	d, end := d.keepingFolders()
+	defer end()
 	var walk func(rel string) error
 	walk = func(rel string) error {
-		f, err := openFile(d.within, Join(folder, rel))
+		f, err := openFile(d.beside, Join(folder, rel))
 		if err != nil {
 			return err
 		}
@@ -144,7 +148,7 @@ func (d *disk) sweep(ctx context.Context, folder string, own func(string) bool) 
 
 // mode does not follow a link. It is zero for what cannot be seen.
 func (d *disk) mode(place string) (mode fs.FileMode) {
-	_ = d.within(place, changing, func(t tree, name string) error {
+	_ = d.beside(place, changing, func(t tree, name string) error {
 		info, err := t.Lstat(name)
 		if err == nil {
 			mode = info.Mode()

@@ -37,6 +37,9 @@ func TestLinksLeadOnlyToRoots(t *testing.T) {
 		if _, err := st.ReadFile(ctx, b.at(name)); !errors.Is(err, store.ErrOutside) {
 			t.Errorf("read %s: %v", name, err)
 		}
+		if _, err := st.Open(ctx, b.at(name)); !errors.Is(err, store.ErrOutside) {
+			t.Errorf("open %s: %v", name, err)
+		}
 	}
 	for _, name := range []string{"root/folder/key", "root/folder/sub/new", "root/dangling/new"} {
 		if st.WriteFile(ctx, b.at(name), nil) == nil || st.Remove(ctx, b.at(name)) == nil {
@@ -99,6 +102,15 @@ func TestAFolderThatIsMadeAnewIsWrittenTo(t *testing.T) {
 	}
 }
 
+func TestReadFileNoticesAReplacedFolder(t *testing.T) {
+	b := newBed(t, t.TempDir())
+	b.put("d/f", []byte("old"))
+	b.want("d/f", []byte("old"))
+	check(t, os.Rename(b.at("d"), b.at("moved")))
+	(bed{store.Unconfined(), t, b.root}).put("d/f", []byte("new"))
+	b.want("d/f", []byte("new"))
+}
+
 func TestAFileAsARootOpensNoNeighbour(t *testing.T) {
 	all := bed{store.Unconfined(), t, t.TempDir()}
 	all.put("given", nil)
@@ -108,5 +120,10 @@ func TestAFileAsARootOpensNoNeighbour(t *testing.T) {
 	check(t, os.Symlink("key", all.at("given")))
 	if _, err := b.ReadFile(t.Context(), all.at("given")); !errors.Is(err, store.ErrOutside) {
 		t.Error(err)
+	}
+	for _, name := range []string{"given", "key"} {
+		if _, err := b.Open(t.Context(), all.at(name)); !errors.Is(err, store.ErrOutside) {
+			t.Errorf("open %s: %v", name, err)
+		}
 	}
 }

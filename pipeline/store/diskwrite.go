@@ -44,7 +44,7 @@ func (w *diskDraft) Write(p []byte) (int, error) {
 
 func (d *disk) create(_ context.Context, place string) (draft, error) {
 	// A user may name /dev/null, which a rename would replace. A job's outputs have made-up names.
-	if d.recent == nil {
+	if d.kept == nil {
 		if info, err := d.fileInfo(place); err == nil && !info.Mode().IsRegular() {
 			return nil, errNotFile
 		}
@@ -98,14 +98,15 @@ const manyFiles = 32
 func durably(drafts []*diskDraft, rename func() error) error {
 	folders := map[string]*disk{}
 	for _, w := range drafts {
-		folder, _ := filepath.Split(w.place)
-		folders[folder] = w.disk
+		folders[filepath.Dir(w.place)] = w.disk
 	}
-	if len(drafts) >= manyFiles && syncFileSystems(folders) == nil {
-		if err := rename(); err != nil {
-			return err
+	if len(drafts) >= manyFiles {
+		if systems, err := fileSystems(folders); err == nil && flush(systems) == nil {
+			if err := rename(); err != nil {
+				return err
+			}
+			return flush(systems)
 		}
-		return syncFileSystems(folders)
 	}
 	for _, w := range drafts {
 		err := w.use(func(t tree, temporary, _ string) error {

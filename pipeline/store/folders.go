@@ -2,83 +2,106 @@ package store
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 )
 
-// openFolders keeps the folders that a job has lately used, which makes
-// each of its many small files cost one system call a step.
+// openFolders keeps the folders that were lately used, and those above them. That makes each
+// of many small files, or of many small folders, cost one system call a step.
 type openFolders struct {
-	mu      sync.Mutex
-	byPlace map[string]*openFolder // nil for one that lies outside the roots, though files in it may not
+	mu     sync.Mutex
+	recent []*openFolder // the latest last
 }
 
-const mostOpenFolders = 8
+const mostOpenFolders = 16
 
 // An openFolder is a tree for bare names.
 type openFolder struct {
-	*os.Root
-	self *os.File
+	place    string
+	*os.Root // nil if it lies outside the roots, though files in it may not
+
+	mu   sync.Mutex
+	self *os.File // once needed
 }
 
 func (f *openFolder) close() {
-	if f != nil {
-		f.Root.Close()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.Root != nil {
+		f.Close()
+	}
+	if f.self != nil {
 		f.self.Close()
 	}
 }
 
-func (o *openFolders) closeAll() {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	for _, folder := range o.byPlace {
-		folder.close()
+// keepingFolders returns the disk with open folders of its own, until end.
+func (d *disk) keepingFolders() (_ *disk, end func()) {
+	o := &openFolders{}
+	return &disk{d.roots, o}, func() {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		for _, folder := range o.recent {
+			folder.close()
+		}
+		o.recent = nil
 	}
-	clear(o.byPlace)
 }
 
 // beside is within, through an open folder if that works.
 func (d *disk) beside(place string, how access, do func(t tree, name string) error) error {
-	if d.recent != nil {
-		parent, name := filepath.Split(place)
-		if folder := d.folder(parent); folder != nil && do(folder, name) == nil {
+	if d.kept != nil && d.roots != nil {
+		d.kept.mu.Lock()
+		folder := d.folder(filepath.Dir(place), how)
+		d.kept.mu.Unlock()
+		if folder != nil && folder.Root != nil && do(folder, filepath.Base(place)) == nil {
 			return nil
 		}
 	}
 	return d.within(place, how, do)
 }
 
-func (d *disk) folder(place string) *openFolder {
-	o := d.recent
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	folder, known := o.byPlace[place]
-	if known {
-		return folder
+// folder returns nil for one that cannot be opened.
+func (d *disk) folder(place string, how access) (f *openFolder) {
+	o := d.kept
+	if i := slices.IndexFunc(o.recent, func(f *openFolder) bool { return f.place == place }); i >= 0 {
+		f = o.recent[i]
+		o.recent = append(slices.Delete(o.recent, i, i+1), f)
+		return f
 	}
-	err := d.within(place, reading, func(t tree, name string) error {
-		root, err := t.OpenRoot(name)
-		if err != nil {
-			return err
-		}
-		self, err := root.Open(".")
-		if err != nil {
-			root.Close()
-			return err
-		}
-		folder = &openFolder{root, self}
-		return nil
-	})
+	root, err := d.openRoot(place, how)
 	if err != nil && !errors.Is(err, ErrOutside) {
 		return nil
 	}
-	for other, old := range o.byPlace {
-		if len(o.byPlace) == mostOpenFolders {
-			old.close()
-			delete(o.byPlace, other)
+	if len(o.recent) == mostOpenFolders {
+		o.recent[0].close()
+		o.recent = slices.Delete(o.recent, 0, 1)
+	}
+	f = &openFolder{place: place, Root: root}
+	o.recent = append(o.recent, f)
+	return f
+}
+
+// openRoot goes by way of the folder above, unless that lies outside the roots or a link leads out of it.
+func (d *disk) openRoot(place string, how access) (root *os.Root, err error) {
+	above, name := filepath.Dir(place), filepath.Base(place)
+	if _, inside := d.roots.above(above); inside && above != place {
+		if parent := d.folder(above, how); parent != nil && parent.Root != nil {
+			if root, err = parent.OpenRoot(name); how == creating && errors.Is(err, fs.ErrNotExist) {
+				_ = parent.Mkdir(name, 0o777) // or another worker has
+				root, err = parent.OpenRoot(name)
+			}
+			if err == nil {
+				return root, nil
+			}
 		}
 	}
-	o.byPlace[place] = folder
-	return folder
+	err = d.within(place, reading, func(t tree, name string) (err error) {
+		root, err = t.OpenRoot(name)
+		return err
+	})
+	return root, err
 }

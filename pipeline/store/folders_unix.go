@@ -3,17 +3,21 @@
 package store
 
 import (
-	"cmp"
+	"os"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
 // Rename is that of os.Root, without its look at the target.
-func (f *openFolder) Rename(from, to string) error {
-	raw, err := f.self.SyscallConn()
-	if err != nil {
-		return err
+func (f *openFolder) Rename(from, to string) (err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.self == nil {
+		if f.self, err = f.OpenFile(".", os.O_RDONLY|syscall.O_NONBLOCK, 0); err != nil {
+			return err
+		}
 	}
-	closed := raw.Control(func(fd uintptr) { err = unix.Renameat(int(fd), from, int(fd), to) })
-	return cmp.Or(closed, err)
+	fd := int(f.self.Fd())
+	return unix.Renameat(fd, from, fd, to)
 }

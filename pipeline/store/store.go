@@ -66,8 +66,8 @@ func Confined(texts ...string) (*Store, error) {
 // Session returns the store as one job uses it, until end. It calls alive at
 // each request, read and write, so that a slow job can be told from a hung one.
 func (s *Store) Session(alive func()) (session *Store, end func()) {
-	recent := &openFolders{byPlace: map[string]*openFolder{}}
-	return &Store{&disk{s.disk.roots, recent}, s.s3, alive}, recent.closeAll
+	d, end := s.disk.keepingFolders()
+	return &Store{d, s.s3, alive}, end
 }
 
 // roots is a set of places. The nil set stands for no confinement.

@@ -166,6 +166,21 @@ var contract = map[string]func(*testing.T, bed){
 		}
 		b.want("d1/0777", []byte("d1/0777"))
 	},
+	"a commit may have a folder for each file": func(t *testing.T, b bed) {
+		var writers []*store.Writer
+		var want []string
+		for i := range 100 {
+			want = append(want, fmt.Sprintf("t/year=%d/subject=%02d/f", i/40, i))
+			writers = append(writers, b.begin(t.Context(), want[i], []byte(want[i])))
+		}
+		check(t, store.Commit(writers...))
+		if got := b.names(nil); !slices.Equal(got, want) {
+			t.Errorf("listed %q", got)
+		}
+		for _, name := range want {
+			b.want(name, []byte(name))
+		}
+	},
 	"a sweep removes what a killed writer left": func(t *testing.T, b bed) {
 		check(t, b.Sweep(t.Context(), b.at("none"), namedF))
 		b.put("t/.mine.tmp", nil)

@@ -7,20 +7,35 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// syncFileSystems flushes, once each, the file systems that hold the folders.
-func syncFileSystems(folders map[string]*disk) error {
-	flushed := map[any]bool{}
+// fileSystems returns one of the folders for each file system that holds any.
+func fileSystems(folders map[string]*disk) (map[string]*disk, error) {
+	chosen, seen := map[string]*disk{}, map[any]bool{}
 	for folder, d := range folders {
-		f, err := openFile(d.within, folder)
+		err := d.beside(folder, reading, func(t tree, name string) error {
+			info, err := t.Stat(name)
+			if err != nil {
+				return err
+			}
+			if device := info.Sys().(*syscall.Stat_t).Dev; !seen[device] {
+				seen[device], chosen[folder] = true, d
+			}
+			return nil
+		})
 		if err != nil {
-			return failure("write", folder, err)
+			return nil, err
 		}
-		var stat syscall.Stat_t
-		if err = syscall.Fstat(int(f.Fd()), &stat); err == nil && !flushed[stat.Dev] {
-			flushed[stat.Dev] = true
+	}
+	return chosen, nil
+}
+
+// flush flushes the whole file system of each folder.
+func flush(folders map[string]*disk) error {
+	for folder, d := range folders {
+		f, err := openFile(d.beside, folder)
+		if err == nil {
 			err = unix.Syncfs(int(f.Fd()))
+			f.Close()
 		}
-		f.Close()
 		if err != nil {
 			return failure("write", folder, err)
 		}

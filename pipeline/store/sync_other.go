@@ -7,7 +7,9 @@ import (
 	"os"
 )
 
-// syncFileSystems needs Linux; elsewhere files are flushed one by one.
-func syncFileSystems(map[string]*disk) error { return errors.ErrUnsupported }
+// fileSystems needs Linux; elsewhere files are flushed one by one.
+func fileSystems(map[string]*disk) (map[string]*disk, error) { return nil, errors.ErrUnsupported }
+
+func flush(map[string]*disk) error { return errors.ErrUnsupported }
 
 func flushBehind(*os.File, int64) {}
