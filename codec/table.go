@@ -29,6 +29,8 @@ type OpenOptions struct {
 	Numbers, Texts []string
 	// Order names the order column, as in a [Request].
 	Order string
+	// Glance says that little will be read beside the table's description.
+	Glance bool `json:"-"`
 }
 
 // BatchRows is the number of values in a batch that keeps its vectors in the processor's cache.

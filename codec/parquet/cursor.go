@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
 )
@@ -15,7 +14,9 @@ type cursor struct {
 }
 
 func (c *cursor) fail(err error) {
-	c.rest, c.err = nil, cmp.Or(c.err, err)
+	if c.rest = nil; c.err == nil {
+		c.err = err
+	}
 }
 
 func (c *cursor) take(n uint64) []byte {
@@ -29,10 +30,13 @@ func (c *cursor) take(n uint64) []byte {
 }
 
 func (c *cursor) byte() byte {
-	if b := c.take(1); b != nil {
-		return b[0]
+	if len(c.rest) == 0 {
+		c.fail(errTruncated)
+		return 0
 	}
-	return 0
+	b := c.rest[0]
+	c.rest = c.rest[1:]
+	return b
 }
 
 func (c *cursor) uvarint() uint64 {

@@ -12,6 +12,7 @@ import (
 
 const (
 	maxPageSize   = 1 << 30
+	believedSize  = 64 << 20 // a larger page must agree with the footer, before memory is taken for it
 	maxHeaderSize = 16 << 20
 	readAhead     = 64 << 10
 	headerGuess   = 256
@@ -32,6 +33,7 @@ type pageReader struct {
 	offset int64 // of the first byte not yet fetched
 	// Some writers understate a chunk's size, so chunkEnd only limits reading ahead.
 	chunkEnd, dataEnd int64
+	chunkSize         int64 // when decompressed
 	codec             int64
 	readErr           error // a fault of the storage, not of the file
 
@@ -43,7 +45,7 @@ type pageReader struct {
 
 func (p *pageReader) start(t *Table, meta *node) error {
 	p.r, p.dataEnd, p.codec, p.unread, p.readErr = t.r, t.dataEnd, meta.int(metaCodec), nil, nil
-	p.offset = meta.int(metaData)
+	p.offset, p.chunkSize = meta.int(metaData), meta.int(metaSize)
 	if first := meta.int(metaDictionary); first > 0 && (first < p.offset || p.offset == 0) {
 		p.offset = first
 	}
@@ -97,6 +99,9 @@ func (p *pageReader) next(l *leaf) (page, error) {
 	stored, size := header.int(pageStoredSize), header.int(pageSize)
 	if min(stored, size) < 0 || max(stored, size) > maxPageSize {
 		return page{}, fmt.Errorf("a page claims %d bytes, and the limit is %d", max(stored, size), maxPageSize)
+	}
+	if size > believedSize && p.chunkSize > 0 && size/2 > p.chunkSize {
+		return page{}, fmt.Errorf("a page claims %d bytes, but the footer gives its whole chunk %d", size, p.chunkSize)
 	}
 	var body cursor
 	if body.rest, err = p.body(int(stored), header.int(pageType) == dictionaryPage); err != nil {

@@ -20,7 +20,7 @@ import (
 
 const (
 	wholeSize     = 256 << 10 // a file up to this size is read once, on opening
-	tailSize      = 64 << 10  // what is read of a larger one, to find its footer
+	tailSize      = 16 << 10  // what is read of another, to find its footer
 	maxFooterSize = 256 << 20
 	batchBytes    = 1 << 20 // bounds a batch whose rows hold long lists or texts
 )
@@ -59,10 +59,10 @@ func damaged(format string, args ...any) error {
 }
 
 // Open reads a Parquet file's footer. The result is a [*Table].
-func Open(r io.ReaderAt, size int64, _ codec.OpenOptions) (codec.Table, error) {
+func Open(r io.ReaderAt, size int64, options codec.OpenOptions) (codec.Table, error) {
 	t := &Table{r: r, held: released.Get().(*held)}
 	var tail []byte
-	if size <= wholeSize {
+	if size <= tailSize || size <= wholeSize && !options.Glance {
 		tail = resize(&t.held.tail, int(size))
 		t.r, t.whole = bytes.NewReader(tail), tail
 	} else {

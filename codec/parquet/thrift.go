@@ -1,9 +1,6 @@
 package parquet
 
-import (
-	"cmp"
-	"slices"
-)
+import "slices"
 
 // The kinds of value in Thrift's compact protocol.
 const (
@@ -91,13 +88,16 @@ func (s node) without(ids ...int16) node {
 // with returns a copy of a struct in which some fields are set.
 func (s node) with(fields ...node) node {
 	s.data, s.kids = nil, append(make([]node, 0, len(s.kids)+len(fields)), s.kids...)
-	for _, f := range fields {
-		if old := s.field(f.id); old != nil {
-			*old = f
+	for i := range fields {
+		at := 0
+		for at < len(s.kids) && s.kids[at].id < fields[i].id {
+			at++
+		}
+		if old := s.field(fields[i].id); old != nil {
+			*old = fields[i]
 		} else {
-			s.kids = append(s.kids, f)
+			s.kids = slices.Insert(s.kids, at, fields[i])
 		}
 	}
-	slices.SortFunc(s.kids, func(a, b node) int { return cmp.Compare(a.id, b.id) })
 	return s
 }

@@ -31,8 +31,9 @@ func (p *parser) parse(data []byte) (node, int, error) {
 
 // value reads a value onto the stack.
 func (p *parser) value(id int16, kind byte, depth int) {
-	p.stack = append(p.stack, node{id: id, kind: kind})
+	p.stack = append(p.stack, node{})
 	v := &p.stack[len(p.stack)-1]
+	v.id, v.kind = id, kind
 	if p.nodes++; depth > maxDepth || p.nodes > maxNodes {
 		p.fail(errThrift)
 		return

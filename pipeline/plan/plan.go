@@ -53,11 +53,13 @@ func Units(ctx context.Context, st *store.Store, set *discover.Set, options Opti
 	}
 	looks := make([]look, len(set.Files))
 	compareIDs := options.Scope != FileScope && len(looks) > 1
+	glance := options.Open
+	glance.Glance = true
 	var done atomic.Int64
 	err := Each(ctx, set.Parent, len(looks), func(ctx context.Context, i int) error {
 		l := &looks[i]
 		l.unit = schemas.Unit{Files: []schemas.UnitFile{{InputFile: set.Files[i]}}, Work: set.Files[i].Size}
-		err := Read(ctx, st, set.Parent, l.unit, options.Open, func(sources []codec.Source) error {
+		err := Read(ctx, st, set.Parent, l.unit, glance, func(sources []codec.Source) error {
 			return l.take(ctx, sources[0], options, compareIDs)
 		})
 		if options.Progress != nil {

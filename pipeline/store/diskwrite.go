@@ -3,12 +3,13 @@ package store
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 )
@@ -49,7 +50,7 @@ func (d *disk) create(_ context.Context, place string) (draft, error) {
 			return nil, errNotFile
 		}
 	}
-	w := &diskDraft{disk: d, place: place, temporary: temporaryPrefix + rand.Text()[:16] + temporarySuffix}
+	w := &diskDraft{disk: d, place: place, temporary: temporaryPrefix + strconv.FormatUint(rand.Uint64(), 36) + temporarySuffix}
 	return w, d.beside(place, creating, func(t tree, name string) (err error) {
 		const flag = os.O_WRONLY | os.O_CREATE | os.O_EXCL | syscall.O_NONBLOCK
 		w.File, err = t.OpenFile(w.sibling(name), flag, 0o666)
