@@ -29,19 +29,7 @@ type job struct {
 	parent  string
 	work    *Work
 	started time.Time
-	staged  []*output
-}
-
-// An output is a staged file.
-type output struct {
-	*store.Writer
-	place string
-	bytes int64
-}
-
-func (o *output) Write(p []byte) (int, error) {
-	o.bytes += int64(len(p))
-	return o.Writer.Write(p)
+	staged  *staging
 }
 
 // run does a job, unless it is done already or no longer wanted.
@@ -50,10 +38,11 @@ func (c *planCache) run(ctx context.Context, task *worker.Task) ([]byte, error) 
 	if err := task.Decode(&j.BatchJobSpec); err != nil {
 		return nil, err
 	}
-	defer j.abort(0)
 	watched, stop := context.WithCancel(ctx)
 	defer stop()
 	go j.watch(watched, stop)
+	j.staged = newStaging(watched, j.store)
+	defer j.staged.close()
 
 	err := j.run(watched)
 	switch {
@@ -109,15 +98,14 @@ func (j *job) run(ctx context.Context) error {
 	if j.Shard > 0 {
 		return j.runShard(ctx)
 	}
-	results := make(map[string]schemas.UnitResult, len(j.Units))
 	for _, unit := range j.Units {
 		// Go's monitor takes a goroutine that never yields between its system calls for stuck, and polls it without rest.
 		runtime.Gosched()
-		if results[unit.Name()], err = j.stage(ctx, unit, j.runner(ctx, unit.Work, nil)); err != nil {
+		if err := j.stage(ctx, unit, j.runner(ctx, unit.Work, nil)); err != nil {
 			return err
 		}
 	}
-	return j.commit(ctx, recordName(j.ID), results)
+	return j.commit(ctx, recordName(j.ID))
 }
 
 // runner returns a call of the kind's Run that advances the job by exactly work.
@@ -133,75 +121,55 @@ func (j *job) runner(ctx context.Context, work int64, shard json.RawMessage) fun
 	}
 }
 
-// stage opens a unit's inputs and outputs for do, and keeps the outputs for the commit.
+// stage opens a unit's inputs and outputs for do, and keeps the outputs and the result for the commit.
 // What is wrong with the unit goes into the result. The error is for what a later attempt may get past.
-func (j *job) stage(ctx context.Context, unit schemas.Unit, do func(*Task) (schemas.Summary, error)) (result schemas.UnitResult, err error) {
-	first := len(j.staged)
-	err = plan.Read(ctx, j.store, j.parent, unit, j.work.Open, func(sources []codec.Source) (err error) {
+func (j *job) stage(ctx context.Context, unit schemas.Unit, do func(*Task) (schemas.Summary, error)) error {
+	u := j.staged.begin(unit.Name())
+	err := j.staged.end(u, plan.Read(ctx, j.store, j.parent, unit, j.work.Open, func(sources []codec.Source) (err error) {
 		t := &Task{Worker: j.task, Unit: unit, Sources: sources, Outputs: make([]map[string]io.Writer, len(sources))}
 		for i, file := range unit.Files {
-			if t.Outputs[i], err = j.create(ctx, file); err != nil {
-				return err
+			if file.Neighbour {
+				continue
+			}
+			t.Outputs[i] = make(map[string]io.Writer, len(file.Outputs))
+			for table, name := range file.Outputs {
+				t.Outputs[i][table] = j.staged.create(u, j.at(name))
 			}
 		}
-		result.Summary, err = do(t)
+		u.result.Summary, err = do(t)
 		return err
-	})
-	for _, out := range j.staged[first:] {
-		if fault := out.Close(); fault != nil {
-			err = fault
-		}
-		result.Bytes += out.bytes
+	}))
+	if err != nil || j.staged.written < storeEvery {
+		return err
 	}
-	if err == nil || store.IsPassing(err) || ctx.Err() != nil {
-		return result, err
-	}
-	j.abort(first)
-	return schemas.UnitResult{Error: err.Error()}, nil
-}
-
-func (j *job) create(ctx context.Context, file schemas.UnitFile) (map[string]io.Writer, error) {
-	if file.Neighbour {
-		return nil, nil
-	}
-	writers := make(map[string]io.Writer, len(file.Outputs))
-	for table, name := range file.Outputs {
-		place := j.at(name)
-		w, err := j.store.Create(ctx, place)
-		if err != nil {
-			return nil, err
-		}
-		out := &output{Writer: w, place: place}
-		writers[table], j.staged = out, append(j.staged, out)
-	}
-	return writers, nil
-}
-
-// abort discards the staged files from the first on.
-func (j *job) abort(first int) {
-	for _, out := range j.staged[first:] {
-		out.Abort()
-	}
-	j.staged = j.staged[:first]
+	return j.staged.flush()
 }
 
 // commit publishes the staged files, and then their record.
-func (j *job) commit(ctx context.Context, record string, results map[string]schemas.UnitResult) error {
+func (j *job) commit(ctx context.Context, record string) error {
+	// The files must be in the place before the check, for a new plan's sweep to stop them.
+	if err := j.staged.flush(); err != nil {
+		return err
+	}
 	if err := j.wanted(ctx); err != nil {
 		return err
 	}
-	writers := make([]*store.Writer, len(j.staged))
-	for i, out := range j.staged {
-		writers[i] = out.Writer
+	var files []*store.Writer
+	results := make(map[string]schemas.UnitResult, len(j.staged.units))
+	for _, u := range j.staged.units {
+		results[u.name] = u.result
+		for _, out := range u.outputs {
+			files = append(files, out.file)
+		}
 	}
-	err := store.Commit(writers...)
+	err := store.Commit(files...)
 	if store.IsS3(j.Place) {
 		err = errors.Join(err, j.retractIfLate(ctx))
 	}
 	if err != nil {
 		return err
 	}
-	j.staged = nil
+	j.staged.units, j.staged.done = nil, 0
 	return writeRecord(ctx, j.store, j.at(record), &schemas.Record{
 		Worker: worker.Name(), Started: j.started, Finished: time.Now().UTC(), Results: results,
 	})
@@ -215,9 +183,11 @@ func (j *job) retractIfLate(ctx context.Context) error {
 	if _, err := j.plans.check(ctx, j.store, j.Place, j.ID); !errors.Is(err, errDropped) {
 		return err
 	}
-	for _, out := range j.staged {
-		if err := j.store.Remove(ctx, out.place); err != nil {
-			return err
+	for _, u := range j.staged.units {
+		for _, out := range u.outputs {
+			if err := j.store.Remove(ctx, out.place); err != nil {
+				return err
+			}
 		}
 	}
 	return errors.Join(errDropped, (&Batch{Place: j.Place, store: j.store}).seal(ctx))

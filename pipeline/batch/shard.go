@@ -67,9 +67,9 @@ func (j *job) runShard(ctx context.Context) error {
 		}
 		part := unit
 		part.Files = []schemas.UnitFile{file}
-		result, err := j.stage(ctx, part, j.runner(ctx, j.task.Job.Work, unit.Shards[j.Shard-1]))
+		err := j.stage(ctx, part, j.runner(ctx, j.task.Job.Work, unit.Shards[j.Shard-1]))
 		if err == nil {
-			err = j.commit(ctx, shardRecord(j.ID, j.Shard), map[string]schemas.UnitResult{unit.Name(): result})
+			err = j.commit(ctx, shardRecord(j.ID, j.Shard))
 		}
 		if err != nil {
 			return err
@@ -95,7 +95,7 @@ func (j *job) assemble(ctx context.Context, unit schemas.Unit) error {
 		}
 	}
 	unit.Error = total.Error
-	result, err := j.stage(ctx, unit, func(t *Task) (schemas.Summary, error) {
+	err := j.stage(ctx, unit, func(t *Task) (schemas.Summary, error) {
 		for table := range t.Outputs[0] {
 			if err := j.assembleTable(ctx, t, table); err != nil {
 				return total.Summary, err
@@ -106,7 +106,7 @@ func (j *job) assemble(ctx context.Context, unit schemas.Unit) error {
 	if err != nil {
 		return err
 	}
-	return j.commit(ctx, recordName(j.ID), map[string]schemas.UnitResult{unit.Name(): result})
+	return j.commit(ctx, recordName(j.ID))
 }
 
 func (j *job) assembleTable(ctx context.Context, t *Task, table string) (err error) {
