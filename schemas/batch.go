@@ -169,7 +169,7 @@ func (h *BatchHeader) Validate() error {
 // ParseBatch reads _batch.json. Every path in the result stays below the folder that it is relative to.
 func ParseBatch(data []byte) (*Batch, error) {
 	b := new(Batch)
-	if err := json.Unmarshal(data, b); err != nil {
+	if err := Decode(data, b); err != nil {
 		return nil, err
 	}
 	if err := b.Validate(); err != nil {

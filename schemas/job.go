@@ -27,7 +27,7 @@ func NewJob(kind string, spec any) (Job, error) {
 // ParseJob reads a job message of this or an earlier release.
 func ParseJob(data []byte) (Job, error) {
 	var job Job
-	err := json.Unmarshal(data, &job)
+	err := Decode(data, &job)
 	switch {
 	case job.Version > JobVersion:
 		return Job{}, fmt.Errorf("the job has version %d, and this worker reads up to %d: upgrade it", job.Version, JobVersion)

@@ -34,11 +34,16 @@ func (s *Summary) Add(other Summary) {
 	s.Optimal += other.Optimal
 	s.Gaps += other.Gaps
 	for name, n := range other.States {
-		if s.States == nil {
-			s.States = map[string]int64{}
-		}
-		s.States[name] += n
+		s.Count(name, n)
 	}
 	room := max(0, MaxListedFailures-len(s.Failures))
 	s.Failures = append(s.Failures, other.Failures[:min(room, len(other.Failures))]...)
+}
+
+// Count adds observations in a state.
+func (s *Summary) Count(state string, n int64) {
+	if s.States == nil {
+		s.States = map[string]int64{}
+	}
+	s.States[state] += n
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math/bits"
-	"sync"
 
 	"github.com/klauspost/compress/s2"
 
@@ -34,15 +33,6 @@ type totals struct {
 	size, stored         int64 // of all pages with their headers, before and after compression
 	dictionaryAt, dataAt int64
 	encodings            uint // a bit for each one used
-}
-
-var chunkWriters = sync.Pool{New: func() any { return new(chunkWriter) }}
-
-func newChunkWriter(column codec.Column) *chunkWriter {
-	c := chunkWriters.Get().(*chunkWriter)
-	c.column, c.direct = column, nil
-	c.start()
-	return c
 }
 
 // start begins a chunk.

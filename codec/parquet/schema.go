@@ -25,14 +25,13 @@ type leaf struct {
 
 var errSchema = errors.New("its schema is not a tree")
 
-// parseSchema returns the top-level columns of a flattened schema, and the number of chunks
+// parseSchema appends the top-level columns of a flattened schema to leaves. It also returns the number of chunks
 // in a row group.
-func parseSchema(elements []node) (leaves []leaf, chunks int, err error) {
+func parseSchema(leaves []leaf, elements []node) (_ []leaf, chunks int, err error) {
 	if len(elements) == 0 {
 		return nil, 0, errSchema
 	}
 	rest := elements[1:]
-	leaves = make([]leaf, 0, len(rest))
 	for range elements[0].int(elementChildren) {
 		size, first := 0, chunks
 		for open := int64(1); open > 0; size++ {

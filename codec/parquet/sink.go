@@ -19,6 +19,7 @@ type sink struct {
 	err     error
 	block   []byte
 	scratch []byte
+	chunks  []*chunkWriter // are reused along with it
 	// kept and nodes hold parts of the footer.
 	kept  []byte
 	nodes []node

@@ -42,6 +42,7 @@ type Table struct {
 type held struct {
 	tail   []byte
 	parser parser
+	leaves []leaf
 }
 
 var released = sync.Pool{New: func() any { return new(held) }}
@@ -103,9 +104,10 @@ func (t *Table) parseFooter(data []byte) (err error) {
 		return err
 	}
 	var chunks int
-	if t.leaves, chunks, err = parseSchema(t.footer.list(fileSchema)); err != nil {
+	if t.leaves, chunks, err = parseSchema(t.held.leaves[:0], t.footer.list(fileSchema)); err != nil {
 		return err
 	}
+	t.held.leaves = t.leaves
 	t.columns = make([]codec.Column, len(t.leaves))
 	for i := range t.leaves {
 		t.columns[i] = t.leaves[i].Column

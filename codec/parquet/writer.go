@@ -35,12 +35,16 @@ func NewWriter(w io.Writer, columns []codec.Column, metadata map[string]string) 
 }
 
 func newWriter(out *sink, columns []codec.Column, planned []int64, footer func([]node) node) *writer {
-	w := &writer{out: out, planned: planned, footer: footer, chunks: make([]*chunkWriter, 0, len(columns))}
-	for _, c := range columns {
+	for len(out.chunks) < len(columns) {
+		out.chunks = append(out.chunks, new(chunkWriter))
+	}
+	w := &writer{out: out, planned: planned, footer: footer, chunks: out.chunks[:len(columns)]}
+	for i, c := range columns {
 		if c.Type == codec.Other || c.Type == codec.Uint64 {
 			out.err = fmt.Errorf("column %q has a type that cannot be written", c.Name)
 		}
-		w.chunks = append(w.chunks, newChunkWriter(c))
+		w.chunks[i].column, w.chunks[i].direct = c, nil
+		w.chunks[i].start()
 	}
 	// A planned row group may be huge, so its largest column goes out as it comes.
 	// The others wait for the group's end, since a chunk's pages must be adjacent.
@@ -107,9 +111,6 @@ func (w *writer) Close() error {
 		return errors.New("fewer rows were added than the table has")
 	case w.rows > 0:
 		w.endGroup()
-	}
-	for _, c := range w.chunks {
-		chunkWriters.Put(c)
 	}
 	w.out, w.chunks = nil, nil
 	return out.finish(w.footer(w.groups))

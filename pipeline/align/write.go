@@ -1,9 +1,6 @@
 package align
 
-import (
-	"github.com/mixseg/mixseg/codec"
-	"github.com/mixseg/mixseg/schemas"
-)
+import "github.com/mixseg/mixseg/codec"
 
 // stream writes what a streamed bundle has so far, if that is enough.
 func (r *run) stream(b *bundle) error {
@@ -54,7 +51,7 @@ func (r *run) count(b *bundle) {
 	r.summary.Add(b.summary)
 	for i, name := range r.states.Values {
 		if n := b.segments.observations[i]; n > 0 {
-			r.summary.Add(schemas.Summary{States: map[string]int64{name: n}})
+			r.summary.Count(name, n)
 		}
 	}
 }

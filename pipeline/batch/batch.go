@@ -157,7 +157,7 @@ func readRecord(ctx context.Context, st *store.Store, place string) (*schemas.Re
 		return nil, err
 	}
 	record := new(schemas.Record)
-	if json.Unmarshal(data, record) != nil || record.Version != schemas.BatchVersion {
+	if schemas.Decode(data, record) != nil || record.Version != schemas.BatchVersion {
 		return nil, nil
 	}
 	return record, nil

@@ -107,9 +107,11 @@ func readLivePlan(ctx context.Context, st *store.Store, place string) (*livePlan
 	}
 	var file struct {
 		schemas.BatchHeader
-		Jobs []struct{ ID string }
+		Jobs []struct {
+			ID string `json:"id"`
+		} `json:"jobs"`
 	}
-	if err = json.Unmarshal(data, &file); err == nil {
+	if err = schemas.Decode(data, &file); err == nil {
 		err = file.Validate()
 	}
 	if err != nil {

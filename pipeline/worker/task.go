@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"sync/atomic"
 
@@ -51,7 +50,7 @@ func NewTask(job schemas.Job, st *store.Store, cores int, budget int64) *Task {
 
 // Decode reads the job's Spec into spec.
 func (t *Task) Decode(spec any) error {
-	if err := json.Unmarshal(t.Job.Spec, spec); err != nil {
+	if err := schemas.Decode(t.Job.Spec, spec); err != nil {
 		return fmt.Errorf("read the %s job: %w", t.Job.Kind, err)
 	}
 	return nil
