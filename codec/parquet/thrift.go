@@ -87,7 +87,13 @@ func (s node) without(ids ...int16) node {
 
 // with returns a copy of a struct in which some fields are set.
 func (s node) with(fields ...node) node {
-	s.data, s.kids = nil, append(make([]node, 0, len(s.kids)+len(fields)), s.kids...)
+	size := len(s.kids)
+	for i := range fields {
+		if !s.has(fields[i].id) {
+			size++
+		}
+	}
+	s.data, s.kids = nil, append(make([]node, 0, size), s.kids...)
 	for i := range fields {
 		at := 0
 		for at < len(s.kids) && s.kids[at].id < fields[i].id {

@@ -172,8 +172,12 @@ func (p *planner) newJobs(ctx context.Context, parent string, todo []schemas.Uni
 			rest = append(rest, unit)
 		}
 	}
+	most := plan.DiskUnits
+	if store.IsS3(parent) || store.IsS3(p.old.Place) {
+		most = plan.S3Units
+	}
 	var jobs []schemas.BatchJob
-	for _, units := range append(groups, plan.Pack(rest, p.Cores)...) {
+	for _, units := range append(groups, plan.Pack(rest, p.Cores, most)...) {
 		jobs = append(jobs, schemas.BatchJob{ID: rand.Text(), Units: units})
 	}
 	return jobs, nil

@@ -55,7 +55,7 @@ func (f *fleet) divide(units []schemas.Unit, seed uint64, cut func(unit schemas.
 			f.jobs = append(f.jobs, []part{newPart(unit, &shard)})
 		}
 	}
-	for _, units := range plan.Pack(whole, int(min(total/coreWork, plan.FleetCores))) {
+	for _, units := range plan.Pack(whole, int(min(total/coreWork, plan.FleetCores)), plan.S3Units) { // wherever they are, for the same sums
 		var parts []part
 		for _, unit := range units {
 			parts = append(parts, newPart(unit, nil))

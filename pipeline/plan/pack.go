@@ -13,17 +13,19 @@ const (
 	// fileWork is the fixed cost of a file, in rows.
 	fileWork = 2_000
 	// A job's outputs are committed together, so these bound what a fault undoes, and what waits in memory for S3.
-	mostUnits = 256
 	mostWork  = 2_000_000
 	mostBytes = 32 << 20
 )
+
+// The most units in a job. Each commit to a disk flushes it, while each file on S3 keeps its job waiting.
+const DiskUnits, S3Units = 1000, 256
 
 // FleetCores is the number of cores to plan for when workers come and go.
 const FleetCores = 16
 
 // Pack puts small units together into jobs, for a number of cores. The largest jobs
 // come first, so that a batch does not end with one core at work.
-func Pack(units []schemas.Unit, cores int) [][]schemas.Unit {
+func Pack(units []schemas.Unit, cores, mostUnits int) [][]schemas.Unit {
 	var total int64
 	for _, unit := range units {
 		total += unit.Work + fileWork

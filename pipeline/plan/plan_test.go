@@ -85,7 +85,7 @@ func TestPack(t *testing.T) {
 		units = append(units, unitOf(i, 1000))
 	}
 	units = append(units, unitOf(-1, 5e6), unitOf(-2, 9e6))
-	jobs := Pack(units, 2)
+	jobs := Pack(units, 2, S3Units)
 	if len(jobs[0]) != 1 || jobs[0][0].Name() != "-2" || len(jobs[1]) != 1 || jobs[1][0].Name() != "-1" {
 		t.Error("the large files do not come first and alone")
 	}
@@ -93,10 +93,10 @@ func TestPack(t *testing.T) {
 	for _, unit := range slices.Concat(jobs...) {
 		seen[unit.Name()] = true
 	}
-	if len(seen) != len(units) || len(slices.Concat(jobs...)) != len(units) || len(jobs) != 2+(10_000+mostUnits-1)/mostUnits {
+	if len(seen) != len(units) || len(slices.Concat(jobs...)) != len(units) || len(jobs) != 2+(10_000+S3Units-1)/S3Units {
 		t.Errorf("%d jobs hold %d of %d units", len(jobs), len(seen), len(units))
 	}
-	if jobs := Pack(units[:8], 2); len(jobs) != 8 {
+	if jobs := Pack(units[:8], 2, S3Units); len(jobs) != 8 {
 		t.Errorf("8 files make %d jobs for 2 cores", len(jobs))
 	}
 }

@@ -3,13 +3,13 @@ package store
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
+	"encoding/hex"
 	"errors"
 	"io"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 )
@@ -17,6 +17,14 @@ import (
 // A temporary's name is one that every lake reader skips: hidden, and without
 // the extension of a table.
 const temporaryPrefix, temporarySuffix = ".mixseg-", ".tmp"
+
+// newTemporary returns a long name. ext4 searches a block of a folder entry by entry, at every step of a commit,
+// and names that come and go in this length leave fewer in each. eCryptfs takes 143 bytes.
+func newTemporary() string {
+	var random [56]byte
+	rand.Read(random[:])
+	return temporaryPrefix + hex.EncodeToString(random[:]) + temporarySuffix
+}
 
 func isTemporary(name string) bool {
 	return strings.HasPrefix(name, temporaryPrefix) && strings.HasSuffix(name, temporarySuffix)
@@ -50,7 +58,7 @@ func (d *disk) create(_ context.Context, place string) (draft, error) {
 			return nil, errNotFile
 		}
 	}
-	w := &diskDraft{disk: d, place: place, temporary: temporaryPrefix + strconv.FormatUint(rand.Uint64(), 36) + temporarySuffix}
+	w := &diskDraft{disk: d, place: place, temporary: newTemporary()}
 	return w, d.beside(place, creating, func(t tree, name string) (err error) {
 		const flag = os.O_WRONLY | os.O_CREATE | os.O_EXCL | syscall.O_NONBLOCK
 		w.File, err = t.OpenFile(w.sibling(name), flag, 0o666)
