@@ -107,7 +107,8 @@ const manyFiles = 32
 func durably(drafts []*diskDraft, rename func() error) error {
 	folders := map[string]*disk{}
 	for _, w := range drafts {
-		folders[filepath.Dir(w.place)] = w.disk
+		folder, _ := split(w.place)
+		folders[folder] = w.disk
 	}
 	if len(drafts) >= manyFiles {
 		if systems, err := fileSystems(folders); err == nil && flush(systems) == nil {

@@ -54,23 +54,33 @@ func (d *disk) keepingFolders() (_ *disk, end func()) {
 // beside is within, through an open folder if that works.
 func (d *disk) beside(place string, how access, do func(t tree, name string) error) error {
 	if d.kept != nil && d.roots != nil {
+		above, name := split(place)
 		d.kept.mu.Lock()
-		folder := d.folder(filepath.Dir(place), how)
+		folder := d.folder(above, how)
 		d.kept.mu.Unlock()
-		if folder != nil && folder.Root != nil && do(folder, filepath.Base(place)) == nil {
+		if folder != nil && folder.Root != nil && do(folder, name) == nil {
 			return nil
 		}
 	}
 	return d.within(place, how, do)
 }
 
+// split is Dir and Base for a clean path, without cleaning it again.
+func split(place string) (folder, name string) {
+	if folder, name = filepath.Split(place); len(folder) > len(filepath.VolumeName(folder))+1 {
+		folder = folder[:len(folder)-1]
+	}
+	return folder, name
+}
+
 // folder returns nil for one that cannot be opened.
-func (d *disk) folder(place string, how access) (f *openFolder) {
+func (d *disk) folder(place string, how access) *openFolder {
 	o := d.kept
-	if i := slices.IndexFunc(o.recent, func(f *openFolder) bool { return f.place == place }); i >= 0 {
-		f = o.recent[i]
-		o.recent = append(slices.Delete(o.recent, i, i+1), f)
-		return f
+	for i, f := range slices.Backward(o.recent) {
+		if f.place == place {
+			o.recent = append(slices.Delete(o.recent, i, i+1), f)
+			return f
+		}
 	}
 	root, err := d.openRoot(place, how)
 	if err != nil && !errors.Is(err, ErrOutside) {
@@ -80,14 +90,14 @@ func (d *disk) folder(place string, how access) (f *openFolder) {
 		o.recent[0].close()
 		o.recent = slices.Delete(o.recent, 0, 1)
 	}
-	f = &openFolder{place: place, Root: root}
+	f := &openFolder{place: place, Root: root}
 	o.recent = append(o.recent, f)
 	return f
 }
 
 // openRoot goes by way of the folder above, unless that lies outside the roots or a link leads out of it.
 func (d *disk) openRoot(place string, how access) (root *os.Root, err error) {
-	above, name := filepath.Dir(place), filepath.Base(place)
+	above, name := split(place)
 	if _, inside := d.roots.above(above); inside && above != place {
 		if parent := d.folder(above, how); parent != nil && parent.Root != nil {
 			if root, err = parent.OpenRoot(name); how == creating && errors.Is(err, fs.ErrNotExist) {
