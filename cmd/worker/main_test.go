@@ -54,7 +54,7 @@ func TestAWorkerKeepsToItsRoot(t *testing.T) {
 	check(t, os.Rename(s.at("in/01.parquet"), elsewhere+"/01.parquet"))
 	check(t, os.Symlink(elsewhere+"/01.parquet", s.at("in/01.parquet")))
 	check(t, os.Symlink(elsewhere, s.at("door")))
-	s.start("worker") // its root is the working folder
+	w := s.start("worker") // its root is the working folder
 
 	for out, tables := range map[string]int{"out": 3, "door/out": 0} {
 		p := s.submit(out)
@@ -69,6 +69,10 @@ func TestAWorkerKeepsToItsRoot(t *testing.T) {
 		if tables != 0 {
 			t.Errorf("%s lacks %d tables", out, tables)
 		}
+	}
+	w.Await("input=01.parquet")
+	if n := logged(w, "input failed"); n != 1 {
+		t.Errorf("%d inputs are logged as failed", n)
 	}
 }
 

@@ -169,6 +169,13 @@ func (j *job) commit(ctx context.Context, record string) error {
 	if err != nil {
 		return err
 	}
+	for _, u := range j.staged.units {
+		if u.result.Error != "" {
+			j.task.Log.Error("input failed", "input", u.name, "error", u.result.Error)
+		} else if failed := u.result.Summary.Failed; failed > 0 {
+			j.task.Log.Warn("sequences failed", "input", u.name, "count", failed)
+		}
+	}
 	j.staged.units, j.staged.done = nil, 0
 	return writeRecord(ctx, j.store, j.at(record), &schemas.Record{
 		Worker: worker.Name(), Started: j.started, Finished: time.Now().UTC(), Results: results,

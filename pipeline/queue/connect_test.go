@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nats-io/jwt/v2"
 	"github.com/nats-io/nkeys"
 
 	"github.com/mixseg/mixseg/pipeline/queue"
@@ -68,6 +69,42 @@ func TestCredentialsFromTheUsualVariables(t *testing.T) {
 		if err := connect(t, url, "NATS_USER=me", "NATS_PASSWORD=hush, but wrong"); err == nil || !strings.Contains(err.Error(), "NATS_PASSWORD") {
 			t.Errorf("%s, with a wrong password: %v", config, err)
 		}
+	}
+}
+
+func TestACredentialsFile(t *testing.T) {
+	sign := func(claims jwt.Claims, signer nkeys.KeyPair) string {
+		token, err := claims.Encode(signer)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return token
+	}
+	create := func(kind nkeys.PrefixByte) (keys nkeys.KeyPair, public string) {
+		keys, _ = nkeys.CreatePair(kind)
+		public, _ = keys.PublicKey()
+		return keys, public
+	}
+	operator, operatorID := create(nkeys.PrefixByteOperator)
+	account, accountID := create(nkeys.PrefixByteAccount)
+	_, systemID := create(nkeys.PrefixByteAccount)
+	user, userID := create(nkeys.PrefixByteUser)
+	claims := jwt.NewAccountClaims(accountID)
+	claims.Limits.JetStreamLimits = jwt.JetStreamLimits{DiskStorage: -1, MemoryStorage: -1, Streams: -1, Consumer: -1}
+	config := fmt.Sprintf("operator: %q\nsystem_account: %q\nresolver: MEMORY\nresolver_preload { %[2]s: %[3]q, %s: %q }",
+		sign(jwt.NewOperatorClaims(operatorID), operator), systemID, sign(jwt.NewAccountClaims(systemID), operator), accountID, sign(claims, operator))
+	url := testbed.NATS(t, "--config", file(t, []byte(config))).URL
+
+	seed, _ := user.Seed()
+	credentials := func(issuer nkeys.KeyPair) string {
+		data, _ := jwt.FormatUserConfig(sign(jwt.NewUserClaims(userID), issuer), seed)
+		return "NATS_CREDS=" + file(t, data)
+	}
+	if err := connect(t, url, credentials(account)); err != nil {
+		t.Error(err)
+	}
+	if stranger, _ := create(nkeys.PrefixByteAccount); connect(t, url, credentials(stranger)) == nil {
+		t.Error("a user of an unknown account was let in")
 	}
 }
 

@@ -18,7 +18,7 @@ const tick = 250 * time.Millisecond
 func (a *attempt) supervise(ctx context.Context, run func(context.Context, *Task) ([]byte, error), release func()) ([]byte, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	task := &Task{Job: a.Job, slots: a.slots}
+	task := &Task{Job: a.Job, Log: a.log, slots: a.slots}
 	var endSession func()
 	task.Store, endSession = a.store.Session(func() { task.Advance(0) })
 	var result []byte

@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"sync/atomic"
 
 	"github.com/mixseg/mixseg/pipeline/queue"
@@ -34,6 +35,7 @@ type Kinds map[string]Kind
 type Task struct {
 	Job   schemas.Job
 	Store *store.Store // confined to the worker's roots
+	Log   *slog.Logger // names the job on each line
 
 	slots *slots
 	done  atomic.Int64
@@ -43,7 +45,7 @@ type Task struct {
 // NewTask returns a task outside any worker, with cores and a memory budget to
 // itself, for calling a Kind directly.
 func NewTask(job schemas.Job, st *store.Store, cores int, budget int64) *Task {
-	t := &Task{Job: job, Store: st, slots: newSlots(cores, budget)}
+	t := &Task{Job: job, Store: st, Log: slog.New(slog.DiscardHandler), slots: newSlots(cores, budget)}
 	t.slots.busy, t.slots.used = 1, job.Memory
 	return t
 }
