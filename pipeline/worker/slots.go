@@ -23,6 +23,7 @@ type slots struct {
 	inHand  int     // jobs taken from the queue, running or not
 	waiting []*need // of those, the ones that ask to run
 	running int
+	yielded int   // of those, the ones that only wait for storage
 	alone   bool  // the running job must stay alone
 	busy    int   // cores of running jobs, and borrowed ones
 	used    int64 // memory, likewise
@@ -56,11 +57,17 @@ func (s *slots) await(ctx context.Context, ready func() bool) bool {
 	return true
 }
 
+// yieldsPerCore covers the several round trips of a commit. Beyond it, slow storage holds the worker back.
+const yieldsPerCore = 3
+
+// seats is how many jobs may run.
+func (s *slots) seats() int { return s.cores + min(s.yielded, yieldsPerCore*s.cores) }
+
 // room waits until another job could start, as far as is known without seeing it.
 func (s *slots) room(ctx context.Context) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.await(ctx, func() bool { return s.inHand < s.cores && len(s.waiting) == 0 && !s.alone })
+	s.await(ctx, func() bool { return s.inHand < s.seats() && len(s.waiting) == 0 && !s.alone })
 }
 
 // take counts a job as in hand until drop is first called.
@@ -75,7 +82,7 @@ func (s *slots) admit(ctx context.Context, n need) (release func(), ok bool) {
 	s.update(func() {
 		s.waiting = append(s.waiting, &n)
 		ok = s.await(ctx, func() bool {
-			return s.waiting[0] == &n && !s.alone && s.running < s.cores && s.used+n.memory <= s.budget && (!n.alone || s.running == 0)
+			return s.waiting[0] == &n && !s.alone && s.running < s.seats() && s.used+n.memory <= s.budget && (!n.alone || s.running == 0)
 		})
 		s.waiting = slices.DeleteFunc(s.waiting, func(other *need) bool { return other == &n })
 		if ok {
@@ -95,4 +102,9 @@ func (s *slots) borrow(memory int64) (giveBack func(), ok bool) {
 	}
 	s.busy, s.used = s.busy+1, s.used+memory
 	return sync.OnceFunc(func() { s.update(func() { s.busy, s.used = s.busy-1, s.used-memory }) }), true
+}
+
+func (s *slots) yield() (resume func()) {
+	s.update(func() { s.yielded, s.busy = s.yielded+1, s.busy-1 })
+	return sync.OnceFunc(func() { s.update(func() { s.yielded, s.busy = s.yielded-1, s.busy+1 }) })
 }

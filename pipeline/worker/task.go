@@ -71,5 +71,9 @@ func (t *Task) Advance(work int64) {
 // so that a new job finds its core free.
 func (t *Task) Borrow(memory int64) (giveBack func(), ok bool) { return t.slots.borrow(memory) }
 
+// Yield lets another job have this one's core while it waits for storage. The job
+// keeps its memory, and must call resume before it returns. Neither call waits.
+func (t *Task) Yield() (resume func()) { return t.slots.yield() }
+
 // Budget returns the worker's memory budget in bytes, which all its jobs share.
 func (t *Task) Budget() int64 { return t.slots.budget }

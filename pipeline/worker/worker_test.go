@@ -132,6 +132,45 @@ func TestAJobBorrowsIdleCores(t *testing.T) {
 	}
 }
 
+func TestJobsThatWaitForStorageLetAFewOthersRun(t *testing.T) {
+	r := newRig(t)
+	w := r.hire(worker.Config{Cores: 1})
+	b := r.submit("out", jobs("j", 5)...)
+	var calls []call
+	var resumes []func()
+	for range 4 {
+		c := r.next("")
+		calls, resumes = append(calls, c), append(resumes, c.Yield())
+	}
+	r.none(300 * time.Millisecond)
+	if s := w.Stats(); s.Running != 4 || s.BusyCores != 0 {
+		t.Errorf("%d jobs on %d cores", s.Running, s.BusyCores)
+	}
+	for i, c := range calls {
+		resumes[i]()
+		c.end <- nil
+	}
+	last := r.next("j4")
+	if _, ok := last.Borrow(0); ok {
+		t.Error("the worker has gained a core")
+	}
+	last.end <- nil
+	r.outcomes(b)
+}
+
+func TestAJobThatWaitsForStorageKeepsItsMemory(t *testing.T) {
+	r := newRig(t)
+	r.hire(worker.Config{Cores: 1, Memory: 4 * gib})
+	b := r.submit("out", job("a", 3*gib), job("b", 3*gib))
+	first := r.next("a")
+	resume := first.Yield()
+	r.none(300 * time.Millisecond)
+	resume()
+	first.end <- nil
+	r.next("b").end <- nil
+	r.outcomes(b)
+}
+
 func TestCancelStopsRunningAndWaitingJobs(t *testing.T) {
 	r := newRig(t)
 	r.hire(worker.Config{Cores: 1})
