@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -141,10 +142,10 @@ func TestInterruptAndResume(t *testing.T) {
 		command.Env = testbed.Env(lake.Env...)
 		return testbed.Start(t, command)
 	}
-	// The third job hangs in its upload.
-	reached := make(chan bool, 1)
+	// The last two jobs hang in their uploads.
+	reached := make(chan bool, 2)
 	lake.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
-		if r.Method != http.MethodPut || !strings.HasSuffix(r.URL.Path, "alignments/000002.parquet") {
+		if hangs, _ := path.Match("/lake/out/alignments/00000[23].parquet", r.URL.Path); r.Method != http.MethodPut || !hangs {
 			return false
 		}
 		_, _ = io.Copy(io.Discard, r.Body)
@@ -153,7 +154,13 @@ func TestInterruptAndResume(t *testing.T) {
 		return true
 	})
 	first := start()
-	testbed.Until(t, "the third job", func() bool { return len(reached) > 0 })
+	testbed.Until(t, "two jobs are done and two hang", func() bool {
+		command := testbed.Command(t, "submit", "status", lake.Place+"/out", "--json")
+		command.Env = testbed.Env(lake.Env...)
+		text, _ := command.Output()
+		var status batch.Status
+		return json.Unmarshal(text, &status) == nil && status.JobsDone == 2 && len(reached) == 2
+	})
 	if err := first.Signal(os.Interrupt); err != nil || first.Status() != exitInterrupted || !strings.Contains(first.Stderr.String(), "same command again") {
 		t.Fatalf("submit exits with %d (%v)", first.Status(), err)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -25,6 +26,7 @@ type job struct {
 	schemas.BatchJobSpec
 	task    *worker.Task
 	store   *store.Store
+	inputs  *store.Store // for reading the units
 	plans   *planCache
 	parent  string
 	work    *Work
@@ -69,6 +71,10 @@ func (j *job) wanted(ctx context.Context) error {
 	if _, err := j.plans.check(ctx, j.store, j.Place, j.ID); err != nil {
 		return err
 	}
+	return j.unfinished(ctx)
+}
+
+func (j *job) unfinished(ctx context.Context) error {
 	record, err := readRecord(ctx, j.store, j.at(recordName(j.ID)))
 	if record != nil {
 		return errDropped
@@ -83,18 +89,22 @@ func (j *job) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := j.wanted(ctx); err != nil {
+	j.parent, j.inputs = live.Parent, j.store
+	if j.Shard == 0 {
+		j.inputs = plan.Preload(ctx, j.store, j.parent, j.Units)
+	}
+	if err := j.unfinished(ctx); err != nil {
 		return err
 	}
-	j.parent = live.Parent
 	if j.work, err = live.work(); err != nil {
 		return err
 	}
+	end := func() {}
 	if j.work.ForJob != nil {
-		var end func()
 		j.work, end = j.work.ForJob()
-		defer end()
 	}
+	end = sync.OnceFunc(end)
+	defer end()
 	if j.Shard > 0 {
 		return j.runShard(ctx)
 	}
@@ -105,6 +115,7 @@ func (j *job) run(ctx context.Context) error {
 			return err
 		}
 	}
+	end() // The next job starts during the commit, and can use what this one kept.
 	return j.commit(ctx, recordName(j.ID))
 }
 
@@ -125,7 +136,7 @@ func (j *job) runner(ctx context.Context, work int64, shard json.RawMessage) fun
 // What is wrong with the unit goes into the result. The error is for what a later attempt may get past.
 func (j *job) stage(ctx context.Context, unit schemas.Unit, do func(*Task) (schemas.Summary, error)) error {
 	u := j.staged.begin(unit.Name())
-	err := j.staged.end(u, plan.Read(ctx, j.store, j.parent, unit, j.work.Open, func(sources []codec.Source) (err error) {
+	err := j.staged.end(u, plan.Read(ctx, j.inputs, j.parent, unit, j.work.Open, func(sources []codec.Source) (err error) {
 		t := &Task{Worker: j.task, Unit: unit, Sources: sources, Outputs: make([]map[string]io.Writer, len(sources))}
 		for i, file := range unit.Files {
 			if file.Neighbour {
@@ -145,12 +156,13 @@ func (j *job) stage(ctx context.Context, unit schemas.Unit, do func(*Task) (sche
 	return j.staged.flush()
 }
 
-// commit publishes the staged files, and then their record.
+// commit publishes the staged files, and then their record. It needs no core for that.
 func (j *job) commit(ctx context.Context, record string) error {
 	// The files must be in the place before the check, for a new plan's sweep to stop them.
 	if err := j.staged.flush(); err != nil {
 		return err
 	}
+	defer j.task.Yield()()
 	if err := j.wanted(ctx); err != nil {
 		return err
 	}

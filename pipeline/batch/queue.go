@@ -49,6 +49,7 @@ func (b *Batch) submit(ctx context.Context, q *queue.Queue) (*submission, error)
 				return nil, err
 			}
 			message.Work, message.Memory = plan.Cost(job.Units)
+			message.Memory += plan.Buffers(b.Parent, job.Units) + plan.Buffers(b.Place, job.Units)
 			message.Work /= int64(max(shards, 1))
 			jobs, s.finish.Jobs = append(jobs, message), append(s.finish.Jobs, job.ID)
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/mixseg/mixseg/codec"
 	"github.com/mixseg/mixseg/codec/modelfile"
 	"github.com/mixseg/mixseg/pipeline/align"
+	"github.com/mixseg/mixseg/pipeline/plan"
 	"github.com/mixseg/mixseg/pipeline/store"
 	"github.com/mixseg/mixseg/pipeline/worker"
 	"github.com/mixseg/mixseg/schemas"
@@ -104,6 +105,9 @@ func Kind() worker.Kind {
 		}
 		j.shelf = kept.open(j.Fit, t.Budget())
 		defer j.shelf.close()
+		ctx, stop := context.WithCancel(ctx)
+		defer stop()
+		j.inputs = plan.Preload(ctx, t.Store, j.Parent, j.toRead())
 		var r result
 		switch j.Step {
 		case surveyStep:
@@ -124,9 +128,20 @@ func Kind() worker.Kind {
 
 type job struct {
 	spec
-	task  *worker.Task
-	model *modelfile.File
-	shelf *shelf
+	task   *worker.Task
+	model  *modelfile.File
+	shelf  *shelf
+	inputs *store.Store
+}
+
+// toRead returns the units that the job will read whole.
+func (j *job) toRead() (units []schemas.Unit) {
+	for _, p := range j.Parts {
+		if _, kept := j.shelf.get(p.key()); p.Shard == nil && (!kept || j.Step != expectStep) {
+			units = append(units, p.Unit)
+		}
+	}
+	return units
 }
 
 // eachPart looks at each part. One that is at fault fails alone.

@@ -78,9 +78,12 @@ func (f *fleet) run(ctx context.Context, s spec, model *segment.Model, each func
 		if jobs[i], err = schemas.NewJob(KindName, s); err != nil {
 			return err
 		}
+		var units []schemas.Unit
 		for _, p := range s.Parts {
-			jobs[i].Work, jobs[i].Memory = jobs[i].Work+p.Work, max(jobs[i].Memory, p.Memory)
+			units = append(units, p.Unit)
 		}
+		jobs[i].Work, jobs[i].Memory = plan.Cost(units)
+		jobs[i].Memory += plan.Buffers(s.Parent, units)
 	}
 	return f.rounds.Run(ctx, jobs, func(i int, data []byte) error {
 		var r result

@@ -39,7 +39,7 @@ func (p part) key() string { return fmt.Sprint(p.Name(), p.Shard) }
 
 // open calls use with the sources of a part, and the rows among them at which its own sequences begin.
 func (j *job) open(ctx context.Context, p part, use func(sources []codec.Source, from, to int64) error) error {
-	return plan.Read(ctx, j.task.Store, j.Parent, p.Unit, j.Open, func(sources []codec.Source) error {
+	return plan.Read(ctx, j.inputs, j.Parent, p.Unit, j.Open, func(sources []codec.Source) error {
 		s := p.Shard
 		if s == nil {
 			return use(sources, 0, math.MaxInt64)

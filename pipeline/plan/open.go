@@ -64,3 +64,19 @@ func Read(ctx context.Context, st *store.Store, parent string, unit schemas.Unit
 	}
 	return nil
 }
+
+// Preload returns the store for reading these units, in this order, until ctx ends. On S3, their delays then overlap.
+func Preload(ctx context.Context, st *store.Store, parent string, units []schemas.Unit) *store.Store {
+	if !store.IsS3(parent) {
+		return st
+	}
+	var files []store.Info
+	for _, unit := range units {
+		for _, input := range unit.Files {
+			if unit.Error == "" {
+				files = append(files, store.Info{Place: store.Join(parent, input.Path), Size: input.Size})
+			}
+		}
+	}
+	return st.Preload(ctx, files)
+}

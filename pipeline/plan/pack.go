@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/mixseg/mixseg/pipeline/store"
 	"github.com/mixseg/mixseg/schemas"
 )
 
@@ -14,7 +15,7 @@ const (
 	fileWork = 2_000
 	// A job's outputs are committed together, so these bound what a fault undoes, and what waits in memory for S3.
 	mostWork  = 2_000_000
-	mostBytes = 32 << 20
+	mostBytes = store.PreloadBytes
 )
 
 // The most units in a job. Each commit to a disk flushes it, while each file on S3 keeps its job waiting.
@@ -37,10 +38,7 @@ func Pack(units []schemas.Unit, cores, mostUnits int) [][]schemas.Unit {
 	var jobs [][]schemas.Unit
 	var work, bytes int64 // of the last job
 	for _, unit := range units {
-		var size int64
-		for file := range unit.Own() {
-			size += file.Size
-		}
+		size := ownBytes(unit)
 		work, bytes = work+unit.Work+fileWork, bytes+size
 		if last := len(jobs) - 1; last >= 0 && work <= limit && bytes <= mostBytes && len(jobs[last]) < mostUnits {
 			jobs[last] = append(jobs[last], unit)
@@ -57,4 +55,22 @@ func Cost(units []schemas.Unit) (work, memory int64) {
 		work, memory = work+unit.Work, max(memory, unit.Memory)
 	}
 	return work, memory
+}
+
+// Buffers estimates the further memory in which such a job holds the files of a place, if that is on S3.
+// It takes outputs to be as large as their inputs.
+func Buffers(place string, units []schemas.Unit) (memory int64) {
+	if store.IsS3(place) {
+		for _, unit := range units {
+			memory += ownBytes(unit)
+		}
+	}
+	return min(memory, mostBytes)
+}
+
+func ownBytes(unit schemas.Unit) (size int64) {
+	for file := range unit.Own() {
+		size += file.Size
+	}
+	return size
 }

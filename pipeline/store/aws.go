@@ -111,25 +111,27 @@ func connectS3() (*minio.Core, error) {
 		direct := &http.Client{Transport: &http.Transport{}, Timeout: 2 * time.Second} // never through a proxy
 		options.Creds = credentials.New(&optionalRole{Provider: &credentials.IAM{Client: direct}})
 	}
-	if bundle := cmp.Or(os.Getenv("AWS_CA_BUNDLE"), profile["ca_bundle"]); bundle != "" && options.Secure {
-		if options.Transport, err = trusting(bundle); err != nil {
-			return nil, fmt.Errorf("AWS_CA_BUNDLE: %w", err)
-		}
+	if options.Transport, err = newTransport(options.Secure, cmp.Or(os.Getenv("AWS_CA_BUNDLE"), profile["ca_bundle"])); err != nil {
+		return nil, err
 	}
 	return minio.NewCore(host, options)
 }
 
-func trusting(bundle string) (*http.Transport, error) {
-	pem, err := os.ReadFile(bundle)
+func newTransport(secure bool, bundle string) (*http.Transport, error) {
+	transport, err := minio.DefaultTransport(secure)
 	if err != nil {
 		return nil, err
 	}
-	transport, err := minio.DefaultTransport(true)
-	if err == nil {
+	transport.MaxIdleConnsPerHost = transport.MaxIdleConns // or most parallel requests begin with a handshake
+	if secure && bundle != "" {
+		pem, err := os.ReadFile(bundle)
+		if err != nil {
+			return nil, fmt.Errorf("AWS_CA_BUNDLE: %w", err)
+		}
 		transport.TLSClientConfig.RootCAs = x509.NewCertPool()
 		transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(pem)
 	}
-	return transport, err
+	return transport, nil
 }
 
 // optionalRole goes on unsigned, as public buckets allow, on a machine that has

@@ -18,11 +18,15 @@ import (
 
 // s3 is the backend for S3 and the servers that speak its protocol.
 type s3 struct {
-	roots  roots
-	client func() (*minio.Core, error)
+	roots     roots
+	client    func() (*minio.Core, error)
+	preloaded sync.Map // by place
 }
 
-func newS3(allowed roots) *s3 { return &s3{allowed, sync.OnceValues(connectS3)} }
+// parallelRequests is how many objects of one commit, or one Preload, are under way at a time.
+const parallelRequests = 32
+
+func newS3(allowed roots) *s3 { return &s3{roots: allowed, client: sync.OnceValues(connectS3)} }
 
 // object is a place on S3 that the store may use.
 type object struct {

@@ -60,6 +60,7 @@ func TestS3ReadsByFewRanges(t *testing.T) {
 		}
 		return false
 	})
+	lake.Requests.Store(0)
 	f, err := b.Open(t.Context(), b.at("f"))
 	check(t, err)
 	read := func(at, n int) {
@@ -70,8 +71,8 @@ func TestS3ReadsByFewRanges(t *testing.T) {
 	}
 	read(len(data)-8, 8)
 	read(len(data)-5000, 4992)
-	if requests.Swap(0) != 1 || fetched.Swap(0) > 1<<20 {
-		t.Error("a footer takes more than one small request")
+	if requests.Store(0); lake.Requests.Load() != 2 || fetched.Swap(0) > 1<<20 {
+		t.Error("opening a file and reading its footer take more than two small requests")
 	}
 	for at := 0; at < 8<<20; at += 4096 { // three columns by turns
 		for column := range 3 {
@@ -80,6 +81,28 @@ func TestS3ReadsByFewRanges(t *testing.T) {
 	}
 	if requests.Load() > 24 || fetched.Load() > 2*int64(len(data)) {
 		t.Errorf("%d requests for %d bytes", requests.Load(), fetched.Load())
+	}
+}
+
+func TestS3ReadsASmallFileInOneRequest(t *testing.T) {
+	b, lake := newLakeBed(t)
+	for _, size := range []int{1, 1000, 256 << 10} {
+		b.put("f", noise(size))
+		lake.Requests.Store(0)
+		if b.want("f", noise(size)); lake.Requests.Load() != 1 {
+			t.Errorf("%d bytes took %d requests", size, lake.Requests.Load())
+		}
+	}
+}
+
+func TestS3ServerThatIgnoresRangesIsRefused(t *testing.T) {
+	b, lake := newLakeBed(t)
+	b.put("small", noise(1000))
+	b.put("large", noise(1<<20))
+	lake.Intercept(func(_ http.ResponseWriter, r *http.Request) bool { r.Header.Del("Range"); return false })
+	b.want("small", noise(1000))
+	if _, err := b.Open(t.Context(), b.at("large")); err == nil || store.IsPassing(err) || !strings.Contains(err.Error(), "range") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -2,8 +2,12 @@ package store
 
 import (
 	"context"
+	"errors"
 	"io"
+	"net/http"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/minio/minio-go/v7"
@@ -37,15 +41,39 @@ type s3Source struct {
 }
 
 func (s *s3) open(ctx context.Context, place string) (source, Info, error) {
+	if wait, ok := s.preloaded.LoadAndDelete(place); ok {
+		return wait.(preloaded)()
+	}
+	return s.openAhead(ctx, place, firstRange)
+}
+
+// openAhead learns an object's size and version by fetching its first bytes, which are all of a small file.
+func (s *s3) openAhead(ctx context.Context, place string, width int64) (source, Info, error) {
 	o, err := s.locate(place)
 	if err != nil {
 		return nil, Info{}, err
 	}
-	about, err := o.StatObject(ctx, o.bucket, o.key, minio.StatObjectOptions{})
-	if err != nil {
-		return nil, Info{}, s3Error(err)
+	var about minio.ObjectInfo
+	var first []byte
+	err = o.get(ctx, 0, width, func(part minio.ObjectInfo, header http.Header) (_ []byte, err error) {
+		about = part
+		if _, size, ranged := strings.Cut(header.Get("Content-Range"), "/"); ranged {
+			about.Size, err = strconv.ParseInt(size, 10, 64)
+		}
+		if err != nil || part.Size < 0 || part.Size != min(width, about.Size) {
+			return nil, errors.New("the server does not answer with the range of bytes that was asked for")
+		}
+		first = make([]byte, part.Size)
+		return first, nil
+	})
+	if errors.Is(err, errChanged) { // an empty object has no range
+		about, err = o.StatObject(ctx, o.bucket, o.key, minio.StatObjectOptions{})
+		first, err = nil, s3Error(err)
 	}
-	return &s3Source{object: o, ctx: ctx, size: about.Size, version: about.ETag}, o.info(about), nil
+	if err != nil {
+		return nil, Info{}, err
+	}
+	return &s3Source{object: o, ctx: ctx, size: about.Size, version: about.ETag, kept: []byteRange{{0, first}}}, o.info(about), nil
 }
 
 func (s *s3Source) Close() error { return nil }
@@ -107,29 +135,34 @@ func (s *s3Source) keep(r byteRange) {
 	}
 }
 
-// fetch fills p from the version that was opened. The client repeats a request
-// that fails, but not one whose answer breaks off.
-func (s *s3Source) fetch(p []byte, offset int64) (err error) {
-	for range requestAttempts {
-		var options minio.GetObjectOptions
-		if err := options.SetRange(offset, offset+int64(len(p))-1); err != nil {
-			return err
+// fetch fills p from the version that was opened.
+func (s *s3Source) fetch(p []byte, offset int64) error {
+	return s.get(s.ctx, offset, int64(len(p)), func(part minio.ObjectInfo, _ http.Header) ([]byte, error) {
+		if part.ETag != s.version || part.Size != int64(len(p)) {
+			return nil, errChanged
 		}
-		body, about, _, getErr := s.GetObject(s.ctx, s.bucket, s.key, options)
-		if getErr != nil {
-			if minio.ToErrorResponse(getErr).Code == minio.InvalidRange {
-				return errChanged
-			}
+		return p, nil
+	})
+}
+
+// get asks for a range, and fills the buffer that accept gives for the answer.
+// The client repeats a request that fails, but not one whose answer breaks off.
+func (o object) get(ctx context.Context, offset, width int64, accept func(minio.ObjectInfo, http.Header) ([]byte, error)) (err error) {
+	var options minio.GetObjectOptions
+	if err := options.SetRange(offset, offset+width-1); err != nil {
+		return err
+	}
+	for range requestAttempts {
+		body, part, header, getErr := o.GetObject(ctx, o.bucket, o.key, options)
+		if minio.ToErrorResponse(getErr).Code == minio.InvalidRange {
+			return errChanged
+		} else if getErr != nil {
 			return s3Error(getErr)
 		}
-		if about.ETag != s.version || about.Size != int64(len(p)) {
-			body.Close()
-			return errChanged
-		}
+		p, refusal := accept(part, header)
 		_, err = io.ReadFull(body, p)
-		body.Close()
-		if err == nil {
-			return nil
+		if body.Close(); err == nil {
+			return refusal
 		}
 	}
 	return Passing(err)

@@ -16,9 +16,6 @@ type draft interface {
 	discard()
 }
 
-// parallelUploads is how many objects of one commit go to S3 at a time.
-const parallelUploads = 16
-
 // Writer is a file that no reader sees until Commit. It does not buffer small
 // writes to a disk. It keeps its first error, which Close and Commit return.
 type Writer struct {
@@ -103,7 +100,7 @@ func Commit(writers ...*Writer) error {
 	}
 	return durably(onDisk, func() error {
 		var group errgroup.Group
-		group.SetLimit(parallelUploads)
+		group.SetLimit(parallelRequests)
 		for _, w := range writers {
 			if publish := func() error { return w.note(w.draft.publish()) }; IsS3(w.place) {
 				group.Go(publish)
