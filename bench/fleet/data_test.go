@@ -21,10 +21,11 @@ var scale = flag.Float64("scale", 1, "the share of the full size")
 
 func scaled(n int) int { return max(1, int(float64(n)**scale)) }
 
-// The models of the workloads of the same names: a usual one, and the cheapest.
+// The models of the workloads of the same names: a usual one, the cheapest and the dearest.
 var shapes = map[string]mixtures.Shape{
 	"eeg":    {Components: 4, States: 5, Columns: 6, Stay: 0.9, Alike: 0.7},
 	"signal": {Components: 2, States: 2, Columns: 1, Stay: 0.999, Alike: 0.7},
+	"wide":   {Components: 2, States: 25, Columns: 12, Stay: 0.9, Alike: 0.7},
 }
 
 const sequenceRows = 1000

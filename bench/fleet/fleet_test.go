@@ -41,21 +41,31 @@ func oneCoreWorker(b *testing.B, url, out string) *testbed.Process {
 }
 
 // BenchmarkTwoWorkers times a whole `submit run --nats` by the clock, planning
-// included, with one worker of one core and then with two.
+// included, with one worker of one core and with two, by turns.
 func BenchmarkTwoWorkers(b *testing.B) {
-	run, out := dataset(b, "eeg", scaled(40_000), 200)
-	url := broker(b, "always").URL
-	var seconds [2]float64
-	for i := range seconds {
-		oneCoreWorker(b, url, out)
-		seconds[i] = math.Inf(1)
-		for range times {
-			seconds[i] = min(seconds[i], measure.Best(1, out, testbed.Binary(b, "submit"), append(run, "--nats", url)...).Wall.Seconds())
-		}
+	for _, c := range []struct {
+		shape     string
+		sequences int
+	}{{"eeg", 40_000}, {"signal", 100_000}, {"wide", 10_000}} {
+		b.Run(c.shape, func(b *testing.B) {
+			run, out := dataset(b, c.shape, scaled(c.sequences), 200)
+			url := broker(b, "always").URL
+			seconds := func() float64 {
+				return measure.Best(1, out, testbed.Binary(b, "submit"), append(run, "--nats", url)...).Wall.Seconds()
+			}
+			oneCoreWorker(b, url, out)
+			one, two := math.Inf(1), math.Inf(1)
+			for range times {
+				one = min(one, seconds())
+				second := oneCoreWorker(b, url, out)
+				two = min(two, seconds())
+				second.Kill()
+			}
+			report(b, one, "s-with-one")
+			report(b, two, "s-with-two")
+			report(b, one/two, "speed-up")
+		})
 	}
-	report(b, seconds[0], "s-with-one")
-	report(b, seconds[1], "s-with-two")
-	report(b, seconds[0]/seconds[1], "speed-up")
 }
 
 // BenchmarkTinyFiles compares the whole-process CPU time of 10,000 files of
