@@ -78,7 +78,7 @@ func s3Error(err error) error {
 	}
 	switch response.Code {
 	// The last two come with status 200, from completing an upload.
-	case minio.NoSuchUpload, "RequestTimeout", "ExpiredToken", "UnexpectedEOF", "IncompleteBody", "BadDigest", "InternalError", "SlowDown":
+	case minio.NoSuchUpload, minio.InvalidPart, "RequestTimeout", "ExpiredToken", "UnexpectedEOF", "IncompleteBody", "BadDigest", "InternalError", "SlowDown":
 		return Passing(err)
 	}
 	return err

@@ -8,9 +8,11 @@ import (
 	"io"
 	"io/fs"
 	"log"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -31,7 +33,7 @@ func TestS3ErrorsAreClassified(t *testing.T) {
 		code    string
 		passing bool
 	}{
-		{503, "SlowDown", true}, {507, "XMinioStorageFull", true}, {0, "a dropped connection", true},
+		{503, "SlowDown", true}, {400, "InvalidPart", true}, {507, "XMinioStorageFull", true}, {0, "a dropped connection", true},
 		{403, "AccessDenied", false}, {404, "NoSuchBucket", false}, {400, "KeyTooLongError", false},
 	} {
 		lake.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
@@ -48,40 +50,86 @@ func TestS3ErrorsAreClassified(t *testing.T) {
 }
 
 func TestS3ReadsByFewRanges(t *testing.T) {
-	b, lake := newLakeBed(t)
-	data := noise(24 << 20)
+	data := noise(96 << 20)
+	for _, c := range []struct{ columns, requests int }{{1, 20}, {3, 45}, {30, 300}, {66, 350}} {
+		b, lake := newLakeBed(t)
+		b.put("f", data)
+		var fetched atomic.Int64
+		lake.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+			var first, last int64
+			if _, err := fmt.Sscanf(r.Header.Get("Range"), "bytes=%d-%d", &first, &last); err == nil {
+				fetched.Add(last - first + 1)
+			}
+			return false
+		})
+		lake.Requests.Store(0)
+		f, err := b.Open(t.Context(), b.at("f"))
+		check(t, err)
+		read := func(at, n int) {
+			got := make([]byte, n)
+			if _, err := f.ReadAt(got, int64(at)); err != nil || !bytes.Equal(got, data[at:at+n]) {
+				t.Fatalf("at %d: %v", at, err)
+			}
+		}
+		read(len(data)-8, 8)
+		read(len(data)-5000, 4992)
+		if lake.Requests.Load() != 2 || fetched.Load() > 1<<20 {
+			t.Error("opening a file and reading its footer take more than two small requests")
+		}
+		const page = 30_000
+		width := len(data) / c.columns
+		for at := 0; at+page <= width; at += page {
+			for column := range c.columns {
+				read(column*width+at, page)
+			}
+		}
+		if lake.Requests.Load() > int64(c.requests) || fetched.Load() > 3*int64(len(data))/2 {
+			t.Errorf("%d columns by turns: %d requests for %d bytes", c.columns, lake.Requests.Load(), fetched.Load())
+		}
+	}
+}
+
+func TestS3ReadsAnyRange(t *testing.T) {
+	b, _ := newLakeBed(t)
+	data := noise(3<<20 + 17)
 	b.put("f", data)
-	var requests, fetched atomic.Int64
+	var readers sync.WaitGroup
+	for seed := range uint64(4) {
+		f, err := b.Open(t.Context(), b.at("f"))
+		check(t, err)
+		for reader := range uint64(2) {
+			readers.Go(func() {
+				random, at := rand.New(rand.NewPCG(seed, reader)), 0
+				for range 50 {
+					if at == len(data) || random.IntN(4) == 0 {
+						at = random.IntN(len(data))
+					}
+					got := make([]byte, min(1+random.IntN(1<<random.IntN(21)), len(data)-at))
+					if _, err := f.ReadAt(got, int64(at)); err != nil || !bytes.Equal(got, data[at:at+len(got)]) {
+						t.Errorf("seed %d, %d bytes at %d: %v", seed, len(got), at, err)
+					}
+					at += len(got)
+				}
+			})
+		}
+	}
+	readers.Wait()
+}
+
+// The lake answers a range or a part only once it has been asked for the next.
+func TestS3TransfersOverlap(t *testing.T) {
+	b, lake := newLakeBed(t)
+	var parts, ranges atomic.Int64
 	lake.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
-		var first, last int64
-		if _, err := fmt.Sscanf(r.Header.Get("Range"), "bytes=%d-%d", &first, &last); err == nil {
-			requests.Add(1)
-			fetched.Add(last - first + 1)
+		if r.URL.Query().Has("partNumber") && parts.Add(1) == 1 {
+			testbed.Until(t, "the next part is sent", func() bool { return parts.Load() > 1 })
+		} else if r.Method == http.MethodGet && r.Header.Get("Range") != "" && ranges.Add(1) == 2 {
+			testbed.Until(t, "the next range is asked for", func() bool { return ranges.Load() > 2 })
 		}
 		return false
 	})
-	lake.Requests.Store(0)
-	f, err := b.Open(t.Context(), b.at("f"))
-	check(t, err)
-	read := func(at, n int) {
-		got := make([]byte, n)
-		if _, err := f.ReadAt(got, int64(at)); err != nil || !bytes.Equal(got, data[at:at+n]) {
-			t.Fatalf("at %d: %v", at, err)
-		}
-	}
-	read(len(data)-8, 8)
-	read(len(data)-5000, 4992)
-	if requests.Store(0); lake.Requests.Load() != 2 || fetched.Swap(0) > 1<<20 {
-		t.Error("opening a file and reading its footer take more than two small requests")
-	}
-	for at := 0; at < 8<<20; at += 4096 { // three columns by turns
-		for column := range 3 {
-			read(column*8<<20+at, 4096)
-		}
-	}
-	if requests.Load() > 24 || fetched.Load() > 2*int64(len(data)) {
-		t.Errorf("%d requests for %d bytes", requests.Load(), fetched.Load())
-	}
+	b.put("f", noise(41<<20))
+	b.want("f", noise(41<<20))
 }
 
 func TestS3ReadsASmallFileInOneRequest(t *testing.T) {

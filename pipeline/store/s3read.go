@@ -15,24 +15,25 @@ import (
 
 // Decoders read in small pieces, several columns by turns, while a request
 // costs tens of milliseconds. So each run of consecutive reads gets a range of
-// the object, which doubles whenever the run reaches its end.
+// the object, and the next, twice as wide, is fetched while that one is read.
 const (
 	firstRange  = 256 << 10
 	widestRange = 8 << 20
 	keptBytes   = 32 << 20
+	// With more ranges in use than this, there is no room to fetch ahead.
+	crowd = 40
 )
 
 type byteRange struct {
-	start int64
-	data  []byte
+	start, end int64
+	await      func() ([]byte, error)
 }
-
-func (r byteRange) end() int64 { return r.start + int64(len(r.data)) }
 
 // s3Source reads one version of an object by ranges.
 type s3Source struct {
 	object
 	ctx     context.Context
+	stop    context.CancelFunc
 	size    int64
 	version string
 
@@ -73,75 +74,95 @@ func (s *s3) openAhead(ctx context.Context, place string, width int64) (source, 
 	if err != nil {
 		return nil, Info{}, err
 	}
-	return &s3Source{object: o, ctx: ctx, size: about.Size, version: about.ETag, kept: []byteRange{{0, first}}}, o.info(about), nil
+	src := &s3Source{object: o, size: about.Size, version: about.ETag}
+	src.ctx, src.stop = context.WithCancel(ctx)
+	src.kept = []byteRange{{0, int64(len(first)), func() ([]byte, error) { return first, nil }}}
+	return src, o.info(about), nil
 }
 
-func (s *s3Source) Close() error { return nil }
+func (s *s3Source) Close() error {
+	s.stop()
+	return nil
+}
 
 func (s *s3Source) ReadAt(p []byte, offset int64) (n int, err error) {
 	for n < len(p) {
-		at, rest := offset+int64(n), int64(len(p)-n)
-		r, width := s.find(at)
-		if width > 0 && rest >= width {
-			if err := s.fetch(p[n:], at); err != nil {
-				return n, err
-			}
-			s.keep(byteRange{at + rest - 1, []byte{p[len(p)-1]}}) // only to know the run again
-			return len(p), nil
+		at := offset + int64(n)
+		r := s.rangeAt(at, int64(len(p)-n))
+		data, err := r.await()
+		if err != nil {
+			return n, err
 		}
-		if width > 0 {
-			r.start = at
-			if width == firstRange { // a footer is read from its end backwards
-				r.start = max(0, min(at, s.size-width))
-			}
-			r.data = make([]byte, min(width, s.size-r.start))
-			if err := s.fetch(r.data, r.start); err != nil {
-				return n, err
-			}
-			s.keep(r)
-		}
-		n += copy(p[n:], r.data[at-r.start:])
+		n += copy(p[n:], data[at-r.start:])
 	}
 	return n, nil
 }
 
-// find returns the kept range that holds a byte, or else the width to fetch.
-func (s *s3Source) find(at int64) (r byteRange, width int64) {
+// rangeAt returns a range that holds the first of some bytes.
+func (s *s3Source) rangeAt(at, wanted int64) byteRange {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if i := slices.IndexFunc(s.kept, func(r byteRange) bool { return r.start <= at && at < r.end() }); i >= 0 {
-		return s.kept[i], 0
-	}
-	i := slices.IndexFunc(s.kept, func(r byteRange) bool { return r.end() == at })
-	if i < 0 {
-		return r, firstRange
-	}
-	// Runs share the kept bytes, so that they do not push each other out.
-	width = min(2*max(int64(len(s.kept[i].data)), firstRange), widestRange, keptBytes/int64(len(s.kept)+1))
-	s.kept = slices.Delete(s.kept, i, i+1)
-	return r, max(width, firstRange)
-}
-
-func (s *s3Source) keep(r byteRange) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.kept = append(s.kept, r)
-	total := 0
-	for i, r := range slices.Backward(s.kept) {
-		if total += max(len(r.data), firstRange); total > keptBytes {
-			s.kept = slices.Delete(s.kept, 0, i+1)
-			return
+	r, ok := s.holding(at)
+	if !ok {
+		width := min(max(wanted, firstRange), widestRange)
+		if i := s.endingAt(at); i >= 0 {
+			r = s.ask(at, max(width, s.widthAfter(s.kept[i])))
+		} else {
+			r = s.ask(max(0, min(at, s.size-width)), width) // a footer is read from its end backwards
 		}
 	}
+	if i := s.endingAt(r.start); i >= 0 { // a run has just moved on to r
+		crowded := len(s.kept)-i > crowd
+		s.kept = slices.Delete(s.kept, i, i+1)
+		if _, asked := s.holding(r.end); !asked && !crowded && r.end < s.size {
+			s.ask(r.end, s.widthAfter(r))
+		}
+	}
+	return r
 }
 
-// fetch fills p from the version that was opened.
-func (s *s3Source) fetch(p []byte, offset int64) error {
-	return s.get(s.ctx, offset, int64(len(p)), func(part minio.ObjectInfo, _ http.Header) ([]byte, error) {
-		if part.ETag != s.version || part.Size != int64(len(p)) {
+// widthAfter shares the kept bytes among the runs, so that they do not push each other out.
+func (s *s3Source) widthAfter(r byteRange) int64 {
+	return max(firstRange, min(2*(r.end-r.start), widestRange, keptBytes/int64(len(s.kept)+2)))
+}
+
+func (s *s3Source) endingAt(at int64) int {
+	return slices.IndexFunc(s.kept, func(r byteRange) bool { return r.end == at })
+}
+
+func (s *s3Source) holding(at int64) (byteRange, bool) {
+	for _, r := range s.kept {
+		if r.start <= at && at < r.end {
+			return r, true
+		}
+	}
+	return byteRange{}, false
+}
+
+// ask starts to fetch a range, and keeps it in place of the oldest ones.
+func (s *s3Source) ask(start, width int64) byteRange {
+	width = min(width, s.size-start)
+	r := byteRange{start, start + width, sync.OnceValues(func() ([]byte, error) { return s.fetch(start, width) })}
+	go r.await() //nolint:errcheck // whoever reads the range hears of it
+	s.kept = append(s.kept, r)
+	var total int64
+	for i, r := range slices.Backward(s.kept) {
+		if total += max(r.end-r.start, firstRange); total > keptBytes {
+			s.kept = slices.Delete(s.kept, 0, i+1)
+			break
+		}
+	}
+	return r
+}
+
+// fetch reads from the version that was opened.
+func (s *s3Source) fetch(offset, width int64) ([]byte, error) {
+	data := make([]byte, width)
+	return data, s.get(s.ctx, offset, width, func(part minio.ObjectInfo, _ http.Header) ([]byte, error) {
+		if part.ETag != s.version || part.Size != width {
 			return nil, errChanged
 		}
-		return p, nil
+		return data, nil
 	})
 }
 

@@ -185,12 +185,22 @@ var contract = map[string]func(*testing.T, bed){
 		check(t, b.Sweep(t.Context(), b.at("none"), namedF))
 		b.put("t/.mine.tmp", nil)
 		w := b.begin(t.Context(), "t/k=v/f", noise(9<<20))
+		check(t, w.Close())
 		check(t, b.Sweep(t.Context(), b.root, namedF))
 		if err := store.Commit(w); !store.IsPassing(err) {
 			t.Errorf("the swept writer got %v", err)
 		}
 		if names := b.names(nil); !slices.Equal(names, []string{"t/.mine.tmp"}) {
 			t.Errorf("left: %q", names)
+		}
+	},
+	"a sweep among parts under way leaves all of the file or none": func(t *testing.T, b bed) {
+		w := b.begin(t.Context(), "f", noise(33<<20))
+		check(t, b.Sweep(t.Context(), b.root, namedF))
+		if err := store.Commit(w); err == nil {
+			b.want("f", noise(33<<20))
+		} else if !store.IsPassing(err) || b.names(nil) != nil {
+			t.Errorf("got %v, and left %q", err, b.names(nil))
 		}
 	},
 	"a listing skips the folders that it is told to": func(t *testing.T, b bed) {
