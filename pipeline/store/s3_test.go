@@ -50,8 +50,13 @@ func TestS3ErrorsAreClassified(t *testing.T) {
 }
 
 func TestS3ReadsByFewRanges(t *testing.T) {
-	data := noise(96 << 20)
-	for _, c := range []struct{ columns, requests int }{{1, 20}, {3, 45}, {30, 300}, {66, 350}} {
+	all := noise(96 << 20)
+	// The requests include the two for the head and the footer.
+	for _, c := range []struct{ mib, columns, page, requests, fetchedMiB int }{
+		{24, 3, 4096, 2 + 24, 48},
+		{96, 1, 30_000, 20, 144}, {96, 3, 30_000, 45, 144}, {96, 30, 30_000, 300, 144}, {96, 66, 30_000, 350, 144},
+	} {
+		data := all[:c.mib<<20]
 		b, lake := newLakeBed(t)
 		b.put("f", data)
 		var fetched atomic.Int64
@@ -76,14 +81,13 @@ func TestS3ReadsByFewRanges(t *testing.T) {
 		if lake.Requests.Load() != 2 || fetched.Load() > 1<<20 {
 			t.Error("opening a file and reading its footer take more than two small requests")
 		}
-		const page = 30_000
 		width := len(data) / c.columns
-		for at := 0; at+page <= width; at += page {
+		for at := 0; at+c.page <= width; at += c.page {
 			for column := range c.columns {
-				read(column*width+at, page)
+				read(column*width+at, c.page)
 			}
 		}
-		if lake.Requests.Load() > int64(c.requests) || fetched.Load() > 3*int64(len(data))/2 {
+		if lake.Requests.Load() > int64(c.requests) || fetched.Load() > int64(c.fetchedMiB)<<20 {
 			t.Errorf("%d columns by turns: %d requests for %d bytes", c.columns, lake.Requests.Load(), fetched.Load())
 		}
 	}
