@@ -20,9 +20,6 @@ import (
 	"github.com/mixseg/mixseg/schemas"
 )
 
-// Parallel is how many files to ask the storage about at a time, so that S3's delays overlap.
-const Parallel = 32
-
 // A Set is the inputs of a command.
 type Set struct {
 	// Parent is the deepest folder that holds all the inputs. A lone folder is its own parent.

@@ -162,7 +162,7 @@ func (f *finder) peek(ctx context.Context, places []string, test func(*store.Fil
 	var mu sync.Mutex
 	passed := map[string]bool{}
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(Parallel)
+	group.SetLimit(store.Parallel)
 	for _, place := range places {
 		group.Go(func() error {
 			file, err := f.store.Open(ctx, place)

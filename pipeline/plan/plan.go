@@ -86,7 +86,7 @@ func Units(ctx context.Context, st *store.Store, set *discover.Set, options Opti
 func Each(ctx context.Context, place string, n int, do func(context.Context, int) error) error {
 	workers := runtime.GOMAXPROCS(0)
 	if store.IsS3(place) {
-		workers = discover.Parallel
+		workers = store.Parallel
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	var next atomic.Int64

@@ -37,7 +37,7 @@ func (s *Store) Preload(ctx context.Context, files []Info) *Store {
 	}
 	go func() {
 		var group errgroup.Group
-		group.SetLimit(parallelRequests)
+		group.SetLimit(Parallel)
 		for _, fetch := range fetches {
 			group.Go(fetch)
 		}

@@ -23,8 +23,8 @@ type s3 struct {
 	preloaded sync.Map // by place
 }
 
-// parallelRequests is how many objects of one commit, or one Preload, are under way at a time.
-const parallelRequests = 32
+// Parallel is how many files to ask the storage about at a time, so that S3's delays overlap.
+const Parallel = 32
 
 func newS3(allowed roots) *s3 { return &s3{roots: allowed, client: sync.OnceValues(connectS3)} }
 

@@ -100,7 +100,7 @@ func Commit(writers ...*Writer) error {
 	}
 	return durably(onDisk, func() error {
 		var group errgroup.Group
-		group.SetLimit(parallelRequests)
+		group.SetLimit(Parallel)
 		for _, w := range writers {
 			if publish := func() error { return w.note(w.draft.publish()) }; IsS3(w.place) {
 				group.Go(publish)
