@@ -2,13 +2,10 @@ package fleet
 
 import (
 	"net/http"
-	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/mixseg/mixseg/bench/internal/measure"
-	"github.com/mixseg/mixseg/pipeline/store"
 	"github.com/mixseg/mixseg/pipeline/testbed"
 )
 
@@ -25,11 +22,9 @@ func BenchmarkLake(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			lake := testbed.S3(b)
 			testbed.Setenv(b, lake.Env...)
-			run, out := dataset(b, "eeg", scaled(2000), c.files)
-			st, in, out := store.Unconfined(), store.Join(lake.Place, "in"), store.Join(lake.Place, filepath.Base(out))
-			for _, file := range measure.Must(os.ReadDir(run[1])) {
-				measure.Check(st.WriteFile(b.Context(), store.Join(in, file.Name()), measure.Must(os.ReadFile(filepath.Join(run[1], file.Name())))))
-			}
+			run, _ := dataset(b, "eeg", scaled(2000), c.files)
+			in, out := lake.Place+"/in", lake.Place+"/out"
+			testbed.Upload(b, run[1], in)
 			lake.Intercept(func(http.ResponseWriter, *http.Request) bool { time.Sleep(latency); return false })
 			lake.Requests.Store(0)
 			url, submit := broker(b, "always").URL, testbed.Binary(b, "submit")

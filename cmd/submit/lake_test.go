@@ -2,13 +2,11 @@ package main
 
 import (
 	"net/http"
-	"os"
 	"path"
 	"path/filepath"
 	"sync"
 	"testing"
 
-	"github.com/mixseg/mixseg/pipeline/store"
 	"github.com/mixseg/mixseg/pipeline/testbed"
 )
 
@@ -17,11 +15,7 @@ func TestSmallFilesOnS3AreFetchedTogether(t *testing.T) {
 	const files, together = 40, 5
 	lake, local := testbed.S3(t), writeTremors(t, t.TempDir(), files, 100, 50)
 	testbed.Setenv(t, lake.Env...)
-	for _, file := range must(os.ReadDir(local)) {
-		if err := store.Unconfined().WriteFile(t.Context(), lake.Place+"/in/"+file.Name(), must(os.ReadFile(filepath.Join(local, file.Name())))); err != nil {
-			t.Fatal(err)
-		}
-	}
+	testbed.Upload(t, local, lake.Place+"/in")
 	for verb, options := range map[string][]string{
 		"run": {"--model", lieDetector(), "--out", lake.Place + "/out"},
 		"fit": {"--from", lieDetector(), "--out", filepath.Join(t.TempDir(), "model.json")},

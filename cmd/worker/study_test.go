@@ -55,9 +55,7 @@ func newStudy(t *testing.T, files int, env ...string) *study {
 // moveTo copies the inputs to S3. The test cannot be parallel, as it sets variables.
 func (s *study) moveTo(place string, env []string) {
 	testbed.Setenv(s.t, env...)
-	for name, data := range s.read(s.at("in")) {
-		check(s.t, s.st.WriteFile(s.t.Context(), store.Join(place, "in", name), data))
-	}
+	testbed.Upload(s.t, s.at("in"), store.Join(place, "in"))
 	s.root, s.env = place, append(s.env, env...)
 }
 

@@ -3,12 +3,16 @@ package testbed
 import (
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync/atomic"
 	"testing"
 
 	"github.com/johannesboyne/gofakes3"
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
+
+	"github.com/mixseg/mixseg/pipeline/store"
 )
 
 // S3Secret is the made-up secret key in Env. No log or output may contain it.
@@ -47,4 +51,23 @@ func S3(t testing.TB) *Lake {
 // Intercept shows each request to handle first, which reports whether it has answered.
 func (l *Lake) Intercept(handle func(http.ResponseWriter, *http.Request) bool) {
 	l.intercept.Store(&handle)
+}
+
+// Upload copies the files of a folder to a place on the S3 server that Setenv has named.
+func Upload(t testing.TB, folder, place string) {
+	t.Helper()
+	files, err := os.ReadDir(folder)
+	if err != nil {
+		t.Fatal(err)
+	}
+	st := store.Unconfined()
+	for _, file := range files {
+		data, err := os.ReadFile(filepath.Join(folder, file.Name()))
+		if err == nil {
+			err = st.WriteFile(t.Context(), store.Join(place, file.Name()), data)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
 }
